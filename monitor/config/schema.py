@@ -36,6 +36,7 @@ class Config(Section):
     http: HttpConfig = HttpConfig()
     notify: NotifyConfig = NotifyConfig()
     state_dir: ConfigPath = Field(default_factory=_default_state_dir, validate_default=True)
+    max_signals_gb: float = Field(default=2.0, ge=0.01, le=1e6)
     workers: int = Field(default=1, ge=1, le=MAX_WORKERS)
     share: ShareConfig | None = None
     max_unlisted_sensors: int = Field(default=5000, ge=0)
@@ -44,6 +45,11 @@ class Config(Section):
     sensors: dict[Name, Annotated[SensorConfig, AfterValidator(SensorConfig.with_rate)]] = Field(
         default_factory=dict
     )
+
+    @property
+    def max_signals_bytes(self) -> int:
+        """The most that the stored signals may take of the disk."""
+        return int(self.max_signals_gb * 1e9)
 
     @property
     def unlisted(self) -> SensorConfig:

@@ -30,6 +30,7 @@ from monitor.sensors.fleet import Fleet, Setups
 from monitor.sensors.sensor import Sensor
 from monitor.store.lock import locked
 from monitor.store.rows import Stored
+from monitor.store.signals import SignalStore
 from monitor.store.store import Store
 from monitor.supervision import Supervisor
 from monitor.web.server import serve
@@ -58,10 +59,13 @@ class Daemon:
         self.counters = counters = Counters()
         self.health = health = Health(counters.errors)
         self.store = Store(config.state_dir, health, shared=config.workers > 1)
+        self.signals = SignalStore(config.state_dir, config.max_signals_bytes, shared=config.workers > 1)
         self._clock = ListeningClock()
         self.fleet = Fleet(config, Share(config, worker), self.store, health, self._clock.now)
         self.backlog: Backlog[Sensor] = Backlog()
-        self.tuner = Tuner(self.fleet, self.backlog, self.store, counters, health)
+        self.tuner = Tuner(
+            self.fleet, self.backlog, self.store, self.signals, counters=counters, health=health
+        )
         self._reloader = Reloader(config, reread or (lambda: config), self._adopt, counters)
         self._tasks = Supervisor(health)
         self._intake = Intake(config, self._request, self.fleet, self.backlog, self._clock, counters, health)
@@ -77,7 +81,7 @@ class Daemon:
         numbers = EventNumbers(worker, config.workers)
         self.dispatcher = AlertDispatcher(self.connection, self.store, numbers, self._tasks, counters, health)
         self.states = States(self.connection, session.instance, discovery=config.notify.home_assistant)
-        self._silence = SilenceDetector(self.fleet, self._intake, self.states, self.dispatcher)
+        self._silence = SilenceDetector(self.fleet, self._intake, self.states, self.dispatcher, self.signals)
         self._judging = Judging(
             intake=self._intake,
             backlog=self.backlog,
@@ -85,6 +89,7 @@ class Daemon:
             states=self.states,
             dispatcher=self.dispatcher,
             store=self.store,
+            signals=self.signals,
             tuner=self.tuner,
             counters=counters,
             health=health,
@@ -105,7 +110,7 @@ class Daemon:
 
     def notices(self) -> list[str]:
         """Return what an operator should know, although the daemon is well."""
-        return self._reloader.notices
+        return [*self._reloader.notices, *filter(None, [self.signals.file.trouble])]
 
     def problems(self) -> dict[str, str]:
         """Return a sentence for each part that is not well."""
@@ -134,6 +139,7 @@ class Daemon:
         finally:
             await self._tasks.close()
             await self.store.close()
+            await self.signals.close()
 
     def _restore(self, stored: Stored) -> None:
         self.fleet.restore(stored)
@@ -150,6 +156,7 @@ class Daemon:
         if self.config.workers == 1:
             log.info("serving %s, with state in %s", self.config.http.url, self.config.state_dir)
         self._tasks.start("storing", self.store.run)
+        self._tasks.start("signals", self.signals.run)
         self._tasks.start("judging", self._judging.run)
         self._tasks.start("tuning", self.tuner.run)
         self._tasks.start("housekeeping", self._keep_house)
@@ -203,6 +210,8 @@ class Daemon:
         self.connection.subscribe(self._intake.router.subscriptions)
         for gone in self.fleet.configure(setups):
             self._intake.forget(gone)
+            self.signals.rest(gone.name)
+        self.signals.file.max_bytes = new.max_signals_bytes
         self.dispatcher.configure(new.notify)
         self.states.discovery = new.notify.home_assistant
 

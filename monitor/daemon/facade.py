@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from monitor.alarms.alarm import SILENT, Alarm, Event
 from monitor.alarms.machine_alarms import MachineAlarms, checked_note
+from monitor.daemon.signal_queries import DaemonSignalQueries
 from monitor.facade.seen import Seen, require_seen
 from monitor.facade.views import NotFound, NotStored, SensorView, Status
 from monitor.store.rows import JournalEntry
@@ -20,7 +21,6 @@ from pipelines.signals.frame import Frame
 if TYPE_CHECKING:
     from monitor.daemon.daemon import Daemon
     from monitor.sensors.sensor import Sensor
-    from pipelines.diagnosis.picture import Picture
 
 _REPAIRED = "Reported as repaired. No signal has been judged since."
 _UNJUDGED: dict[str, Any] = {
@@ -33,7 +33,7 @@ _UNJUDGED: dict[str, Any] = {
 }
 
 
-class DaemonFacade:
+class DaemonFacade(DaemonSignalQueries):
     """Queries and actions. An action returns once it is stored."""
 
     def __init__(self, daemon: Daemon) -> None:
@@ -63,14 +63,6 @@ class DaemonFacade:
 
     async def sensor(self, name: str) -> SensorView:
         return _view(self._sensor(name), self._daemon.connection.status.connected)
-
-    async def picture(self, name: str, axis: str | None = None) -> Picture:
-        from pipelines.diagnosis.picture import picture
-
-        sensor = self._sensor(name)
-        if sensor.block is None:
-            raise NotFound(f"there is no recent signal from {name!r}")
-        return picture(sensor.verdict, sensor.watch.setup, axis)
 
     async def trend(self, name: str, since_s: float = 0.0) -> list[TrendPoint]:
         recent = [point for point in self._sensor(name).trend.recent if point.time_s >= since_s]
@@ -120,6 +112,7 @@ class DaemonFacade:
         events = machine.repaired(sensors, note, time_s, relearn=relearn)
         for sensor in sensors:
             self._note(sensor, "repaired", note, time_s)
+            daemon.signals.repaired(sensor.name, sensor.watch.since_s or 0.0, relearn=relearn)
             if sensor.verdict.condition in DAMAGED:
                 sensor.verdict = replace(sensor.verdict, condition="unknown", summary=_REPAIRED, **_UNJUDGED)
                 sensor.time_s = time_s
@@ -139,7 +132,7 @@ class DaemonFacade:
         return await self._commit(*events)
 
     async def waveform(self, alarm_id: str) -> tuple[Frame, Orders | None]:
-        frame = await self._daemon.store.waveform(alarm_id)
+        frame = await self._daemon.store.waveform(alarm_id) or await self._raising_signal(alarm_id)
         if frame is None:
             raise NotFound(f"there is no stored waveform for alarm {alarm_id!r}")
         for event in await self.history(alarm_id=alarm_id, limit=1):
@@ -176,19 +169,18 @@ class DaemonFacade:
 
 
 def _view(sensor: Sensor, connected: bool) -> SensorView:
-    block = sensor.block
     return SensorView(
         sensor.name,
         sensor.config.site,
         sensor.config.machine,
         sensor.watch.setup.model.name,
-        replace(sensor.state, measurement=None),
+        sensor.state,
         sensor.time_s,
         sensor.valid_until_s,
         sensor.last_seen_s,
-        block is not None,
-        block.rate_hz if block else None,
-        block.axes if block else (),
+        sensor.reporting,
+        sensor.rate_hz if sensor.reporting else None,
+        sensor.axes if sensor.reporting else (),
         tuple(sensor.watch.denoisers),
         tuple(sensor.open_alarms),
         sensor.windows,

@@ -124,6 +124,8 @@ class Intake:
             if due_s is None or due_s <= now_s:
                 del self._sending[sensor]
                 self._queue(sensor, sensor.cutter.flush(), time.monotonic())
+                if not sensor.cutter.cadence.streaming:
+                    sensor.cutter.release()
 
     def _queue(self, sensor: Sensor, blocks: list[Block], arrival_s: float) -> None:
         if sensor.cutter.breaks:

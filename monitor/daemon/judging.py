@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import replace
 
+from monitor.alarms.alarm import SILENT, Event
 from monitor.alerts.dispatcher import AlertDispatcher
 from monitor.daemon.backlog import Backlog
 from monitor.daemon.intake import Intake
@@ -14,8 +15,10 @@ from monitor.health import Health
 from monitor.mqtt.wire import READ_BYTES
 from monitor.sensors.fleet import Fleet
 from monitor.sensors.sensor import Sensor
+from monitor.store.signals import SignalStore
 from monitor.store.store import Store
 from pipelines.diagnosis.engine import batch_rows, conclude, examine
+from pipelines.diagnosis.snapshot import Snapshot
 from pipelines.diagnosis.verdict import Verdict
 from pipelines.signals.block import Block
 
@@ -38,13 +41,14 @@ class Judging:
         states: States,
         dispatcher: AlertDispatcher,
         store: Store,
+        signals: SignalStore,
         tuner: Tuner,
         counters: Counters,
         health: Health,
     ) -> None:
         self._intake, self._backlog, self._fleet = intake, backlog, fleet
         self._states, self._dispatcher, self._store, self._tuner = states, dispatcher, store, tuner
-        self._counters, self._health = counters, health
+        self._signals, self._counters, self._health = signals, counters, health
 
     async def run(self) -> None:
         """Judge what comes, for ever."""
@@ -111,26 +115,39 @@ class Judging:
                 self._counters.latency.observe(time.monotonic() - arrival_s)
 
     def _conclude(self, sensor: Sensor, block: Block, verdict: Verdict, time_s: float) -> None:
-        doubt = sensor.rate_check.doubt
+        snapshot, doubt = Snapshot.of(verdict), sensor.rate_check.doubt
+        self._signals.observe(sensor.name, snapshot)
+        verdict, sensor.rate_hz, sensor.axes = snapshot.verdict, block.rate_hz, block.axes
         sensor.verdict = replace(verdict, summary=f"{verdict.summary} {doubt}") if doubt else verdict
         sensor.time_s, sensor.valid_until_s = time_s, time_s + sensor.silence_s
         machine = self._fleet.machine_of(sensor)
         if (events := machine.observe(sensor, verdict, time_s)) or machine.alarms.unsaved:
-            self._dispatcher.announce(events, {name: each.block for name, each in machine.sensors.items()})
+            self._announce(events)
             for other in machine.sensors.values():  # a finding may have come from one of them, or gone to one
                 self._fleet.save(other)
-                if other is not sensor and other.block is not None:
+                if other is not sensor and other.reporting:
                     self._states.publish(other)
         self._states.publish(sensor)
         if points := sensor.trend.add(verdict, block):
             self._store.add_points(sensor.name, points)
             self._fleet.changed(sensor)
-        self._tuner.consider(sensor)
+        self._tuner.consider(sensor, block)
         counters = self._counters
         sensor.windows += block.windows
         counters.windows += block.windows
         counters.verdicts += 1
         counters.inferences += verdict.inferences
+
+    def _announce(self, events: list[Event]) -> None:
+        """Keep the signal of every sensor that hears what an event is about."""
+        blocks = {}
+        for event in events:
+            alarm = event.alarm
+            for name in {alarm.sensor, *alarm.heard_at} if alarm.kind != SILENT else ():
+                self._signals.mark(name, event.name, alarm.id)
+            if held := self._signals.held(alarm.sensor):
+                blocks[alarm.sensor] = held.block
+        self._dispatcher.announce(events, blocks)
 
     def _lose(self, sensor: Sensor, block: Block, error: Exception) -> None:
         sensor.windows_lost += block.windows

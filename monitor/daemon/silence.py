@@ -8,6 +8,7 @@ from monitor.daemon.intake import Intake
 from monitor.daemon.states import States
 from monitor.sensors.fleet import Fleet
 from monitor.sensors.sensor import Sensor
+from monitor.store.signals import SignalStore
 from pipelines.diagnosis.verdict import Verdict, iso_time
 from pipelines.signals.cadence import FLOOR_S, UNKNOWN_S
 
@@ -18,8 +19,11 @@ FORGET_S = 30 * 86_400.0  # an unlisted sensor whose silence has been acknowledg
 class SilenceDetector:
     """Only time in which the daemon could hear counts against a sensor."""
 
-    def __init__(self, fleet: Fleet, intake: Intake, states: States, dispatcher: AlertDispatcher) -> None:
+    def __init__(
+        self, fleet: Fleet, intake: Intake, states: States, dispatcher: AlertDispatcher, signals: SignalStore
+    ) -> None:
         self._fleet, self._intake, self._states, self._dispatcher = fleet, intake, states, dispatcher
+        self._signals = signals
         self._deaf_since_s: float | None = None
         self._called_s = 0.0
 
@@ -52,12 +56,13 @@ class SilenceDetector:
                 if sensor.messages:
                     self._fleet.end_trend(sensor)
                     sensor.rest()
+                    self._signals.rest(sensor.name)
                     self._fleet.changed(sensor)
                 self._show_silent(sensor, time_s)
                 self._raise_or_retire(sensor, now_s, time_s)
             elif (unproven or sensor.died_after == sensor.messages) and not held:
                 self._show_silent(sensor, time_s)  # no alarm yet: a battery node goes offline to sleep
-            elif sensor.block is None and sensor.verdict.condition == "unknown" and sensor.notice:
+            elif not sensor.reporting and sensor.verdict.condition == "unknown" and sensor.notice:
                 sensor.verdict = Verdict("unknown", sensor.notice)
 
     def forget(self, sensor: Sensor, note: str = "") -> list[Event]:
@@ -66,6 +71,7 @@ class SilenceDetector:
         self._states.withdraw(sensor)
         self._intake.forget(sensor)
         self._fleet.forget(sensor)
+        self._signals.forget(sensor.name)
         return events
 
     def _show_silent(self, sensor: Sensor, time_s: float) -> None:

@@ -53,7 +53,7 @@ class States:
     def resend(self, sensors: Iterable[Sensor]) -> None:
         """Have these sent again. One with no verdict yet leaves standing what an earlier daemon said."""
         self._discovered.clear()
-        self._unsent.update((s, None) for s in sensors if s.block or s.verdict.condition == "silent")
+        self._unsent.update((s, None) for s in sensors if s.reporting or s.verdict.condition == "silent")
 
     def resend_some(self, count: int) -> None:
         """Send some of the states that wait."""

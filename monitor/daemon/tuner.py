@@ -4,16 +4,19 @@ import asyncio
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from monitor.daemon.backlog import Backlog
 from monitor.facade.views import Counters
 from monitor.health import Health
 from monitor.sensors.fleet import Fleet
 from monitor.sensors.sensor import Sensor
+from monitor.store.signals import SignalStore
 from monitor.store.store import Store
 from pipelines.denoise.vme import Vme
 from pipelines.diagnosis.tuning import Tuned, TuningJob
+from pipelines.errors import InputError
+from pipelines.signals.block import Block
 
 SHARE = 0.1  # of the time, in the long run
 CREDIT_S = 2.0  # may be spent sooner: a small plant is tuned as soon as it starts
@@ -28,9 +31,16 @@ class Tuner:
     """Sensors wait in line, not their jobs: each is tuned on the signal that it has when its turn comes."""
 
     def __init__(
-        self, fleet: Fleet, backlog: Backlog[Sensor], store: Store, counters: Counters, health: Health
+        self,
+        fleet: Fleet,
+        backlog: Backlog[Sensor],
+        store: Store,
+        signals: SignalStore,
+        *,
+        counters: Counters,
+        health: Health,
     ) -> None:
-        self._backlog = backlog
+        self._backlog, self._signals = backlog, signals
         self._fleet, self._store, self._counters, self._health = fleet, store, counters, health
         self._line: dict[Sensor, None] = {}
         self._wanted = asyncio.Event()
@@ -42,13 +52,12 @@ class Tuner:
         """The sensors in line."""
         return len(self._line)
 
-    def consider(self, sensor: Sensor) -> None:
-        """Tune a sensor, or put it in line, if after its latest verdict it needs that.
+    def consider(self, sensor: Sensor, block: Block) -> None:
+        """Tune a sensor, or put it in line, if after the verdict on this block it needs that.
 
         A burst is tuned on at once, so that the next is judged alike however soon it comes.
         """
-        block = sensor.block
-        if sensor in self._line or block is None or (job := sensor.watch.tuning_job(block)) is None:
+        if sensor in self._line or (job := sensor.watch.tuning_job(block)) is None:
             return
         sends_bursts = bool(sensor.cutter.cadence.pauses_s)
         spare = self._spend(0.0) > 0 and self._backlog.owners <= BEHIND_SENSORS
@@ -96,8 +105,9 @@ class Tuner:
             self._health.fail("tuning", sentence, for_s=ERROR_SHOWN_S, error=error)
 
     async def _tune(self, sensor: Sensor, thread: ThreadPoolExecutor) -> None:
+        latest = await self._latest(sensor)
         watch, model, began_s = sensor.watch, sensor.watch.setup.model, time.monotonic()
-        if sensor.block is None or (job := watch.tuning_job(sensor.block)) is None:
+        if latest is None or (job := watch.tuning_job(latest)) is None:
             return
         kind = job.method, len(job.views), int(job.rate_hz).bit_length()
         if self._took_s.get(kind, QUICK_S) < QUICK_S:
@@ -106,6 +116,14 @@ class Tuner:
             tuned, self._took_s[kind] = await asyncio.get_running_loop().run_in_executor(thread, _timed, job)
         if self._fleet.sensors.get(sensor.name) is sensor and model is watch.setup.model:
             self._adopt(sensor, tuned, began_s)
+
+    async def _latest(self, sensor: Sensor) -> Block | None:
+        """Return its latest block. If the disk has not kept that, it is tuned after its next one."""
+        with suppress(InputError):
+            snapshot = await self._signals.latest(sensor.name)
+            if snapshot is not None and snapshot.block.time_s == sensor.verdict.measured_s:
+                return snapshot.block
+        return None
 
     def _adopt(self, sensor: Sensor, tuned: Tuned, began_s: float) -> None:
         self._counters.tuning.observe(time.monotonic() - began_s)

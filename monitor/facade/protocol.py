@@ -1,20 +1,18 @@
 """All that the page, the API and the metrics may ask of one daemon, or of several workers as one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from monitor.alarms.alarm import Alarm, Event
 from monitor.facade.seen import Seen
+from monitor.facade.signals import SignalQueries
 from monitor.facade.views import SensorView, Status
 from monitor.store.trend import TrendPoint
 from pipelines.bearings.orders import Orders
 from pipelines.signals.frame import Frame
 
-if TYPE_CHECKING:
-    from pipelines.diagnosis.picture import Picture
 
-
-class Facade(Protocol):
+class Facade(SignalQueries, Protocol):
     """Call it on the event loop. It raises `NotFound`, or another `InputError` for what cannot be done.
 
     An action returns once it is stored, or raises `NotStored`. With `seen`, it raises `Changed` and does
@@ -29,9 +27,6 @@ class Facade(Protocol):
 
     async def sensor(self, name: str) -> SensorView:
         """Return one sensor."""
-
-    async def picture(self, name: str, axis: str | None = None) -> Picture:
-        """Return the waveform and spectra behind a sensor's latest verdict, by default of its axis."""
 
     async def trend(self, name: str, since_s: float = 0.0) -> list[TrendPoint]:
         """Return a sensor's readings, oldest first: some thousands at most, as they thin with age."""

@@ -11,7 +11,6 @@ from pipelines.diagnosis.finding import DAMAGE
 from pipelines.diagnosis.setup import Setup
 from pipelines.diagnosis.verdict import Verdict
 from pipelines.diagnosis.watch import Watch
-from pipelines.signals.block import Block
 from pipelines.signals.cutter import Cutter
 
 MAX_CAUSE = 300  # characters: a cause may quote the payload
@@ -37,13 +36,15 @@ class Sensor:
         self.messages = self.windows = self.windows_lost = 0
         self.died_after: int | None = None  # the count of messages at which it was reported offline
         self.latest_drop: tuple[float, str, str] | None = None  # its time, reason and cause
-        self.verdict = _WAITING
+        self.verdict = _WAITING  # never with its measurement, which is the size of a burst
+        self.rate_hz: float | None = None  # of the latest block
+        self.axes: tuple[str, ...] = ()
         self.time_s = self.valid_until_s = time_s
 
     @property
-    def block(self) -> Block | None:
-        """What its verdict is drawn from."""
-        return None if self.verdict.measurement is None else self.verdict.measurement.block
+    def reporting(self) -> bool:
+        """Whether its verdict is drawn from a signal."""
+        return self.verdict.measured_s is not None
 
     @property
     def state(self) -> Verdict:
@@ -72,7 +73,7 @@ class Sensor:
     @property
     def notice(self) -> str:
         """Why it has no verdict although messages come, or why its verdict is in doubt. Else empty."""
-        if self.block is not None:
+        if self.reporting:
             return self.rate_check.doubt
         if self.latest_drop is None or self.latest_drop[0] <= (self.last_seen_s or 0):
             return ""
@@ -83,7 +84,6 @@ class Sensor:
         """Let go of its samples, as at a restart."""
         kept, self.cutter = self.cutter.dump(), Cutter()
         self.cutter.restore(kept)
-        self.verdict = replace(self.verdict, measurement=None)
         self.rate_check = RateCheck()
         self.trend.recent.clear()
         self.messages, self.died_after = 0, None

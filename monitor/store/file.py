@@ -7,7 +7,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from monitor.store import rows
-from monitor.store.schema import connect, is_damage
+from monitor.store.migrations import MIGRATIONS
+from monitor.store.schema import Steps, connect, is_damage
 
 FILE_NAME = "bearingd.db"
 
@@ -23,11 +24,13 @@ class Replaced(StoreFailure):
 class StoreFile:
     """What could not be read is never written to: it is set aside, or left alone."""
 
-    def __init__(self, folder: Path, patience_s: float) -> None:
-        self.path = folder / FILE_NAME
+    def __init__(
+        self, folder: Path, patience_s: float, name: str = FILE_NAME, steps: Steps = MIGRATIONS
+    ) -> None:
+        self.path = folder / name
         self.unusable = ""  # why the database is only in memory
         self._db: sqlite3.Connection | None = None
-        self._patience_s = patience_s
+        self._patience_s, self._steps = patience_s, steps
         self._inode: int | None = None  # of the file that it has been using
 
     def load(self, stored: rows.Stored) -> None:
@@ -44,7 +47,7 @@ class StoreFile:
         self._notice_replacement()
         try:
             if self._db is None:
-                self._db = connect(":memory:" if self.unusable else self.path, self._patience_s)
+                self._db = connect(":memory:" if self.unusable else self.path, self._patience_s, self._steps)
                 self._inode = None if self.unusable else self._current_inode()
             return work(self._db)
         except (sqlite3.Error, *rows.UNREADABLE) as error:
@@ -78,7 +81,7 @@ class StoreFile:
         damaged = f"{self.path} is damaged ({error})"
         try:
             aside = Path(mkdtemp(prefix=time.strftime("damaged-%Y%m%d-"), dir=self.path.parent))
-            for path in self.path.parent.glob(f"{FILE_NAME}*"):
+            for path in self.path.parent.glob(f"{self.path.name}*"):
                 path.rename(aside / path.name)
         except OSError as failure:
             self._leave_alone(f"{damaged} and cannot be moved ({failure.strerror})")

@@ -23,7 +23,6 @@ from monitor.web.wire import (
     AlarmQuery,
     FleetQuery,
     HistoryQuery,
-    PictureQuery,
     Remark,
     Repair,
     Scope,
@@ -39,8 +38,8 @@ from pipelines.signals.frame import Frame
 
 FACADE = web.AppKey("facade", Facade)
 
-_MACHINE = "/api/v1/machines/{machine:[^/]+}"
-_SENSOR = "/api/v1/sensors/{sensor:[^/]+}"
+MACHINE = "/api/v1/machines/{machine:[^/]+}"
+SENSOR = "/api/v1/sensors/{sensor:[^/]+}"
 _ALARM = "/api/v1/alarms/{alarm}"
 
 routes = web.RouteTableDef()
@@ -78,15 +77,15 @@ async def _machines(request: web.Request) -> web.Response:
     return json_response(fleet.list_machines(await request.app[FACADE].sensors(), query))
 
 
-@routes.get(_MACHINE)
+@routes.get(MACHINE)
 async def _machine(request: web.Request) -> web.Response:
-    machine = await _machine_named(request.app[FACADE], request.match_info["machine"])
+    machine = await machine_named(request.app[FACADE], request.match_info["machine"])
     return json_response(fleet.describe_machine(machine))
 
 
-@routes.post(f"{_MACHINE}/repaired")
+@routes.post(f"{MACHINE}/repaired")
 async def _machine_repaired(request: web.Request) -> web.Response:
-    machine = await _machine_named(request.app[FACADE], request.match_info["machine"])
+    machine = await machine_named(request.app[FACADE], request.match_info["machine"])
     return await _repair(request, machine.name, of_sensor=False)
 
 
@@ -96,7 +95,7 @@ async def _sensors(request: web.Request) -> web.Response:
     return json_response(fleet.list_sensors(await request.app[FACADE].sensors(), query))
 
 
-@routes.get(_SENSOR)
+@routes.get(SENSOR)
 async def _sensor(request: web.Request) -> web.Response:
     view = await request.app[FACADE].sensor(request.match_info["sensor"])
     details = {
@@ -109,7 +108,7 @@ async def _sensor(request: web.Request) -> web.Response:
     return json_response(fleet.describe_sensor(view) | details)
 
 
-@routes.get(f"{_SENSOR}/trend")
+@routes.get(f"{SENSOR}/trend")
 async def _trend(request: web.Request) -> web.Response:
     span_s = (await read(request, TrendQuery)).span_s
     since_s = 0.0 if span_s is None else time.time() - span_s
@@ -117,19 +116,12 @@ async def _trend(request: web.Request) -> web.Response:
     return json_response({name: [point[i] for point in points] for i, name in enumerate(TrendPoint._fields)})
 
 
-@routes.get(f"{_SENSOR}/picture")
-async def _picture(request: web.Request) -> web.Response:
-    axis = (await read(request, PictureQuery)).axis
-    picture = await request.app[FACADE].picture(request.match_info["sensor"], axis)
-    return json_response(asdict(picture) | {"levels": picture.levels._asdict()})
-
-
-@routes.post(f"{_SENSOR}/repaired")
+@routes.post(f"{SENSOR}/repaired")
 async def _sensor_repaired(request: web.Request) -> web.Response:
     return await _repair(request, request.match_info["sensor"], of_sensor=True)
 
 
-@routes.post(f"{_SENSOR}/forget")
+@routes.post(f"{SENSOR}/forget")
 async def _forget(request: web.Request) -> web.Response:
     asked = await read(request, Remark)
     return _cleared(
@@ -187,11 +179,11 @@ async def _shelve(request: web.Request) -> web.Response:
 @routes.get(f"{_ALARM}/waveform.npz")
 async def _waveform(request: web.Request) -> web.Response:
     frame, orders = await request.app[FACADE].waveform(request.match_info["alarm"])
-    body = await asyncio.to_thread(_as_npz, frame, orders)
+    body = await asyncio.to_thread(as_npz, frame, orders)
     return web.Response(body=body, headers={"Content-Disposition": "attachment"})
 
 
-async def _machine_named(facade: Facade, name: str) -> MachineView:
+async def machine_named(facade: Facade, name: str) -> MachineView:
     """A declared machine goes before a sensor that is a machine of its own."""
     views = await facade.sensors()
     its = [view for view in views if view.declared and view.machine == name]
@@ -205,7 +197,7 @@ async def _sensors_in(facade: Facade, scope: Scope) -> list[str | None]:
     """Return the sensors to ask the facade about. None stands for all."""
     if scope.machine is None:
         return [scope.sensor]
-    return [view.name for view in (await _machine_named(facade, scope.machine)).sensors]
+    return [view.name for view in (await machine_named(facade, scope.machine)).sensors]
 
 
 async def _repair(request: web.Request, name: str, *, of_sensor: bool) -> web.Response:
@@ -222,7 +214,8 @@ def _cleared(alarms: list[Alarm]) -> web.Response:
     return json_response({"cleared": [fleet.describe_alarm(alarm) for alarm in alarms]})
 
 
-def _as_npz(frame: Frame, orders: Orders | None) -> bytes:
+def as_npz(frame: Frame, orders: Orders | None) -> bytes:
+    """Return a signal as a file that `diagnose` reads."""
     from pipelines.recordings.writing import write_recording
 
     with TemporaryDirectory() as folder:

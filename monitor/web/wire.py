@@ -14,11 +14,13 @@ from pipelines.errors import InputError
 MAX_ROWS = 5000  # of history in one answer
 
 
-class _Input(BaseModel):
+class Input(BaseModel):
+    """A query or a body. A key that it does not know is refused."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class FleetQuery(_Input):
+class FleetQuery(Input):
     """`q` is looked for as `monitor.web.search` does."""
 
     q: str = Field(default="", max_length=200)
@@ -26,19 +28,13 @@ class FleetQuery(_Input):
     limit: int | None = Field(default=None, ge=0)
 
 
-class TrendQuery(_Input):
+class TrendQuery(Input):
     """How far back to go; without it, to the start."""
 
     span_s: float | None = Field(None, gt=0)
 
 
-class PictureQuery(_Input):
-    """Without an axis, the one that the verdict names."""
-
-    axis: str | None = None
-
-
-class Scope(_Input):
+class Scope(Input):
     """The whole plant, one machine or one sensor."""
 
     machine: str | None = None
@@ -66,7 +62,7 @@ class HistoryQuery(Scope):
     limit: int = Field(200, ge=1, le=MAX_ROWS)
 
 
-class Remark(_Input):
+class Remark(Input):
     """The body of any change."""
 
     note: str = ""
@@ -92,7 +88,7 @@ class Shelving(Remark):
         return self
 
 
-async def read[Input: _Input](request: web.Request, form: type[Input]) -> Input:
+async def read[Form: Input](request: web.Request, form: type[Form]) -> Form:
     """Return the body of a POST, or the query of a GET. Raises `InputError`."""
     try:
         if request.method == "POST":

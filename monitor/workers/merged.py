@@ -52,8 +52,20 @@ class MergedFacade:
     async def sensor(self, name: str) -> Any:
         return await self._owner(name).ask("sensor", name)
 
-    async def picture(self, name: str, axis: str | None = None) -> Any:
-        return await self._owner(name).ask("picture", name, axis)
+    async def picture(self, name: str, *arguments: Any, **options: Any) -> Any:
+        return await self._owner(name).ask("picture", name, *arguments, **options)
+
+    async def signals(self, name: str, *arguments: Any, **options: Any) -> Any:
+        return await self._owner(name).ask("signals", name, *arguments, **options)
+
+    async def recording(self, name: str, *arguments: Any, **options: Any) -> Any:
+        return await self._owner(name).ask("recording", name, *arguments, **options)
+
+    async def waterfall(self, name: str, *arguments: Any, **options: Any) -> Any:
+        return await self._owner(name).ask("waterfall", name, *arguments, **options)
+
+    async def mounting(self, name: str, *arguments: Any, **options: Any) -> Any:
+        return await self._owner(name).ask("mounting", name, *arguments, **options)
 
     async def trend(self, name: str, since_s: float = 0.0) -> Any:
         return await self._owner(name).ask("trend", name, since_s)

@@ -2,34 +2,28 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from scipy import fft
 
 from pipelines.arrays import Floats
-from pipelines.bearings.orders import PLACES
 from pipelines.diagnosis.limits import levels_of
+from pipelines.diagnosis.named_lines import FaultLine, MachineLine, fault_lines, machine_lines, unexplained_hz
 from pipelines.diagnosis.setup import Setup
+from pipelines.diagnosis.snapshot import Snapshot
 from pipelines.diagnosis.verdict import Levels, Verdict
 from pipelines.errors import InputError
-from pipelines.measuring.measurement import Row, measure_rows
+from pipelines.measuring.amplitudes import (
+    envelope_amplitudes,
+    envelope_band_hz,
+    true_amplitudes,
+    velocity_amplitudes,
+)
+from pipelines.measuring.measurement import Row, axis_name, measure_rows
 from pipelines.models.general import envelope_hz
 from pipelines.signals.block import Block
+from pipelines.signals.units import G_PER_UNIT
 
-HARMONICS = 5
-STEPS_PER_BIN = 4  # leaves a tone at most an eighth of a bin off, which a Hann window reads 1% low
-
-
-@dataclass(frozen=True, slots=True)
-class FaultLine:
-    """Where damage would show in the envelope spectrum, or does."""
-
-    bearing: str
-    place: str  # one of PLACES
-    harmonic: int
-    frequency_hz: float
-    found: bool
+LEAST_ENVELOPE_HZ = 1000.0  # the range that portable analysers show by default
 
 
 @dataclass(slots=True)
@@ -51,13 +45,13 @@ class Course:
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """One axis of one block. Both spectra start at 0 Hz and have a value every `bin_hz`."""
+    """One axis of one block. All its spectra start at 0 Hz and have a value every `bin_hz`."""
 
     waveform: Floats  # less its mean, in `unit`
     rate_hz: float
     unit: str | None
     bin_hz: float
-    spectrum: Floats  # amplitudes, in `unit`
+    spectrum: Floats  # peak amplitudes, in `unit`
     band_hz: tuple[float, float]  # what the denoiser keeps
     envelope: Floats  # heights over the floor, which is 1; empty if the block is too short
     lines: list[FaultLine]
@@ -67,64 +61,68 @@ class Picture:
     levels: Levels  # of this axis alone
     measured_s: float
     rpm: float | None
+    velocity: Floats  # peak amplitudes in mm/s; empty if the unit is not known
+    envelope_amplitudes: Floats  # peak, in `unit`
+    envelope_band_hz: tuple[float, float]  # that those are taken from
+    machine_lines: list[MachineLine]
+    unexplained_hz: float | None  # a strong line of the velocity spectrum that no part explains
+    condition: str  # of its verdict
+    summary: str
 
 
-def picture(verdict: Verdict, setup: Setup, axis_name: str | None = None) -> Picture:
+def picture(verdict: Verdict, setup: Setup, axis: str | None = None) -> Picture:
     """Return the picture of an axis, or of the one that the verdict speaks of. That must have a block."""
-    assert verdict.measurement is not None
-    block, axes = verdict.measurement
-    names = [axis.name for axis in axes]
-    if axis_name is not None and axis_name not in names:
-        raise InputError(f"the latest signal has no axis {axis_name!r}, only {', '.join(map(repr, names))}")
-    speaker = names.index(verdict.axis) if verdict.axis in names else 0
-    index = speaker if axis_name is None else names.index(axis_name)
-    axis, signal = axes[index], block.samples[index]
-    evidence = verdict.evidence if index == speaker else {}
+    return picture_of(Snapshot.of(verdict), setup, axis)
+
+
+def axis_of(snapshot: Snapshot, axis: str | None) -> tuple[str, list[str]]:
+    """Return that axis or else the one that the verdict speaks of, and all axes. Raises `InputError`."""
+    block, verdict, _ = snapshot
+    names = [axis_name(block, index) for index in range(len(block.samples))]
+    if axis is None:
+        return verdict.axis if verdict.axis in names else names[0], names
+    if axis not in names:
+        raise InputError(f"that signal has no axis {axis!r}, only {', '.join(map(repr, names))}")
+    return axis, names
+
+
+def picture_of(snapshot: Snapshot, setup: Setup, axis: str | None = None) -> Picture:
+    """Return the same of a signal that has been kept."""
+    block, verdict, denoisers = snapshot
+    axis, names = axis_of(snapshot, axis)
+    index, rate_hz = names.index(axis), block.rate_hz
+    evidence = verdict.evidence if axis == axis_of(snapshot, None)[0] else {}
+    signal = block.samples[index]
     waveform = signal - np.float32(signal.mean(dtype=np.float64))
-    envelope = axis.envelope
-    if envelope is None:  # a site model has no use for one
-        row = Row(block, index, axis.denoiser, envelope_hz(block.rpm, setup.bearings))
-        envelope = measure_rows([row])[0][0].envelope
-    tuned_rate_hz = setup.model.tuning_view(signal, block.rate_hz)[1]
-    low, high = axis.denoiser.band
+    row = Row(block, index, denoisers[index], envelope_hz(block.rpm, setup.bearings))
+    measured = measure_rows([row])[0][0]
+    bins, nothing = len(measured.spectrum), np.empty(0, np.float32)
+    heights = nothing if measured.envelope is None else measured.envelope.max(axis=0)
+    velocity = velocity_amplitudes(waveform * G_PER_UNIT[block.unit or "g"], bins, rate_hz=rate_hz)
+    faults, parts = fault_lines(setup, verdict, evidence.get("lines", ())), machine_lines(setup, verdict.rpm)
+    envelope_bins = max(len(heights), round(LEAST_ENVELOPE_HZ / measured.bin_hz) + 1)
+    tuned_rate_hz = setup.model.tuning_view(signal, rate_hz)[1]
+    low, high = denoisers[index].band
     return Picture(
-        waveform,
-        block.rate_hz,
-        block.unit,
-        axis.bin_hz,
-        true_amplitudes(waveform, len(axis.spectrum)),
-        (low * tuned_rate_hz, high * tuned_rate_hz),
-        np.empty(0, np.float32) if envelope is None else envelope.max(axis=0),
-        _fault_lines(setup, verdict, evidence.get("lines", ())),
-        evidence["other_line"]["frequency_hz"] if "other_line" in evidence else None,
-        axis.name,
-        names,
-        levels_of([axis.reading], block.unit, setup),
-        block.time_s,
-        verdict.rpm,
+        waveform=waveform,
+        rate_hz=rate_hz,
+        unit=block.unit,
+        bin_hz=measured.bin_hz,
+        spectrum=true_amplitudes(waveform, bins),
+        band_hz=(low * tuned_rate_hz, high * tuned_rate_hz),
+        envelope=heights,
+        lines=faults,
+        other_line_hz=evidence["other_line"]["frequency_hz"] if "other_line" in evidence else None,
+        axis=axis,
+        axes=names,
+        levels=levels_of([measured.reading], block.unit, setup),
+        measured_s=block.time_s,
+        rpm=verdict.rpm,
+        velocity=velocity if block.unit else nothing,
+        envelope_amplitudes=envelope_amplitudes(waveform, bins, rate_hz=rate_hz)[:envelope_bins],
+        envelope_band_hz=envelope_band_hz(rate_hz),
+        machine_lines=parts,
+        unexplained_hz=unexplained_hz(velocity, measured.bin_hz, parts, faults),
+        condition=verdict.condition,
+        summary=verdict.summary,
     )
-
-
-def true_amplitudes(waveform: Floats, bins: int) -> Floats:
-    """Return the amplitude of the strongest tone within each of `bins` from 0 Hz to half the rate.
-
-    The spectrum that is judged has next to no window, so it reads a tone between two bins a third low.
-    """
-    window = np.hanning(len(waveform) + 2)[1:-1]
-    fine = np.abs(fft.rfft(waveform * window, 2 * STEPS_PER_BIN * (bins - 1))) * 2 / window.sum()
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(fine, STEPS_PER_BIN // 2), STEPS_PER_BIN + 1)
-    return np.asarray(around[::STEPS_PER_BIN].max(axis=1), np.float32)
-
-
-def _fault_lines(setup: Setup, verdict: Verdict, shown: Iterable[dict[str, Any]]) -> list[FaultLine]:
-    lines = []
-    for bearing in setup.bearings if verdict.rpm else ():
-        found = {line["place"]: line for line in shown if bearing.name == verdict.bearing}
-        for place in PLACES:
-            if order := getattr(bearing.orders, place):
-                line = found.get(place, {"frequency_hz": order * (verdict.rpm or 0) / 60, "harmonics": ()})
-                lines += [
-                    FaultLine(bearing.name, place, k, k * line["frequency_hz"], k in line["harmonics"])
-                    for k in range(1, HARMONICS + 1)
-                ]
-    return lines

@@ -72,7 +72,7 @@ def _axis(state: dict[str, Any], method: str, same_model: bool) -> Axis:
     if not same_model:
         axis.beliefs = {}
     if tuned and tuning:
-        axis.denoiser = _denoiser(method, denoiser)
+        axis.denoiser = denoiser_from(method, denoiser)
         axis.tuning = Tuning(**tuning | {"shape_db": _features(tuning["shape_db"]).astype(np.float32)})
     return axis
 
@@ -104,7 +104,7 @@ def _from_version_1(axes: list[dict[str, Any]], setup: Setup, tuned_for: str, me
     for index, state in enumerate(axes):
         axis = memory.axes_by_name[str(index) if len(axes) > 1 else ""] = Axis(DENOISERS[method].type())
         if state["method"] == tuned_for and state["tuned_shape_db"]:
-            axis.denoiser = _denoiser(method, state["denoiser"])
+            axis.denoiser = denoiser_from(method, state["denoiser"])
             rate_hz = float(state["tuned_rate_hz"])
             axis.tuning = Tuning(rate_hz, _features_from_version_1(state["tuned_shape_db"], rate_hz), 0.0)
         gain_db = 0.0
@@ -149,7 +149,8 @@ def _features_from_version_1(values: Any, rate_hz: float) -> Floats:
     return _features([*values, 10 * math.log10(10 ** (bands_db / 10) @ gains**2), *bands_db])
 
 
-def _denoiser(method: str, parameters: dict[str, Any]) -> Denoiser:
+def denoiser_from(method: str, parameters: dict[str, Any]) -> Denoiser:
+    """Return a denoiser, given its parameters as JSON has held them."""
     return DENOISERS[method].type(**{name: _frozen(value) for name, value in parameters.items()})
 
 

@@ -120,6 +120,15 @@ class Cutter:
         blocks = self._add_stamped(frame, self._stream.flush) if frame and self._stream else []
         return blocks + self._rest()
 
+    def release(self) -> None:
+        """Let go of all samples but those that wait, after the `flush` that ends a burst."""
+        if self._previous is not None:
+            self._previous = self._previous[:, :0].copy()
+        if (frame := self._frame) is not None:  # of its samples, only their number is still needed
+            blank = np.broadcast_to(np.float32(0), frame.samples.shape)
+            self._frame = replace(frame, samples=blank, stamps_s=None)
+            self._pieces = [piece.copy() for piece in self._pieces]
+
     def dump(self) -> dict[str, Any]:
         """Return its clock and the sensor's cadence, for orjson. Samples that wait are not in it."""
         return {

@@ -31,12 +31,15 @@ class SteppedDaemon:
         self.parts._intake.flush(math.inf)
         self.judge()
         self.parts._save_all()
+        for name in self.parts.fleet.sensors:
+            self.parts.signals.rest(name)
         self.kill()
 
     def kill(self):
         """End it with only what its routine has stored."""
         assert not self.parts.health.problems, self.parts.health.problems
         self._loop.run_until_complete(self.parts.store.close())
+        self._loop.run_until_complete(self.parts.signals.file.close())
 
     def restart(self, down_s=5.0, *, cleanly=True):
         self.stop() if cleanly else self.kill()
@@ -59,6 +62,8 @@ class SteppedDaemon:
     def judge(self):
         while self.parts.backlog.blocks:
             self.parts._judging.judge_some()
+            if self.parts.signals.file.is_due:
+                self._loop.run_until_complete(self.parts.signals.file.flush())
 
     def wait(self, duration_s, *, hearing=True):
         """Let time pass, and do the housekeeping that is then due."""
@@ -92,5 +97,6 @@ class SteppedDaemon:
         self._patch.stop()
         problems = self.parts.health.problems
         self._loop.run_until_complete(self.parts.store.close())
+        self._loop.run_until_complete(self.parts.signals.file.close())
         self._loop.close()
         assert kind or not problems, problems

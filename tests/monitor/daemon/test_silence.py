@@ -33,10 +33,10 @@ def test_an_outage_of_the_broker_does_not_count_against_a_stream(streamed):
     assert not pump.alarms.open
     daemon._silence.call(start_s + 5062, hearing=True)
     kinds = [alarm.kind for alarm in pump.open_alarms]
-    assert (kinds, pump.verdict.condition, pump.block) == (
+    assert (kinds, pump.verdict.condition, pump.reporting) == (
         ["silent"],
         "silent",
-        None,
+        False,
     )
 
 

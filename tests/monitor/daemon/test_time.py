@@ -191,7 +191,7 @@ def test_a_speed_that_is_sent_on_change_outlives_a_restart_but_not_a_day(tmp_pat
             daemon.restart(down_s, cleanly=cleanly)
             daemon.wait(10)
             burst(daemon, signals(), 10, rpm=None)
-            block = daemon.parts.fleet.sensors["pump"].block
+            block = daemon.parts.signals.held("pump").block
             assert (block.rpm, block.load) == (expected, expected and 12.5)
 
 
@@ -206,7 +206,7 @@ def test_a_burst_from_before_a_restart_gets_the_speed_of_its_time_and_one_from_t
         daemon.wait(HOUR_S)
         for hours, expected in ((0.5, 900), (1.5, 1797), (2.5, None), (3.5, 1797)):
             daemon.send("pump", signals(), time=START_S + hours * HOUR_S, rpm=None)
-            assert daemon.parts.fleet.sensors["pump"].block.rpm == expected
+            assert daemon.parts.signals.held("pump").block.rpm == expected
 
 
 @pytest.mark.parametrize("outage", ["restart", "broker"])

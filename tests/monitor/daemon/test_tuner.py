@@ -8,21 +8,26 @@ from monitor.config.schema import Config
 from monitor.daemon.daemon import Daemon
 from monitor.daemon.tuner import BEHIND_SENSORS, QUICK_S
 from pipelines.denoise.vme import Vme
-from pipelines.diagnosis.engine import judge
 from pipelines.diagnosis.tuning import Tuned, TuningJob
 from pipelines.signals.block import Block
 from tests.support.judging import simulated
+
+
+def judged(daemon, sensor):
+    """Have a block of a stream judged, which puts its sensor in line for a tuning."""
+    block = Block(simulated()[None], 12000.0, streaming=True)
+    daemon.backlog.put(sensor, block, 0.0)
+    daemon._judging.judge_some()
+    return block
 
 
 def test_tuning_waits_while_many_sensors_wait_for_a_verdict(tmp_path):
     async def run():
         daemon = Daemon(Config.model_validate({"state_dir": str(tmp_path)}))
         sensors = [daemon.fleet.add(f"s{number}", 0.0) for number in range(BEHIND_SENSORS + 1)]
-        first = sensors[0]
-        (first.verdict,) = judge([(first.watch, Block(simulated()[None], 12000.0, streaming=True))])
+        block = judged(daemon, sensors[0])
         for sensor in sensors:
-            daemon.backlog.put(sensor, first.block, 0.0)
-        daemon.tuner.consider(first)
+            daemon.backlog.put(sensor, block, 0.0)
         task = asyncio.create_task(daemon.tuner.run())
         await asyncio.sleep(0.5)
         assert daemon.tuner.waiting == 1
@@ -50,8 +55,7 @@ def test_only_a_tuning_that_has_proved_quick_runs_on_the_loop(tmp_path, monkeypa
     async def run():
         daemon = Daemon(Config.model_validate({"state_dir": str(tmp_path)}))
         for sensor in [daemon.fleet.add(name, 0.0) for name in "ab"]:
-            (sensor.verdict,) = judge([(sensor.watch, Block(simulated()[None], 12000.0, streaming=True))])
-            daemon.tuner.consider(sensor)
+            judged(daemon, sensor)
         task = asyncio.create_task(daemon.tuner.run())
         async with asyncio.timeout(60):
             while daemon.tuner.waiting:
