@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pipelines.detectors.observations import Observations
-from pipelines.diagnosis import attribution, sentences
+from pipelines.diagnosis import attribution, closing, sentences
 from pipelines.diagnosis.appraisal import Appraisal, appraise, learn, point_of
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.evidence import Evidence, Occasion
@@ -65,6 +65,8 @@ def decide(
             attribution.listen(watch, block)
         if watch.evidence:
             review(watch)
+        if watch.evidence or watch.loudest:
+            closing.follow_loudest(watch, block, judged)
         if watch.repair:
             outcome = _repair_outcome(watch, judged)
         if _is_unsuspected(watch) and block.flaw != "shared_id":
@@ -72,7 +74,8 @@ def decide(
                 if appraisal.is_instructive and not (watch.repair and appraisal.motion is Motion.OFF_SPEED):
                     learn(axis, block, appraisal, driven=driven, speed_holds=speed_holds)
     inferences = sum(assessment.inferences for each in seen for assessment in each.bearings)
-    return state_verdict(watch, measurement, appraisals, signs, levels, breaches, inferences, outcome)
+    verdict = state_verdict(watch, measurement, appraisals, signs, levels, breaches, inferences, outcome)
+    return closing.excused(watch, verdict)
 
 
 def _occasion(watch: Watch, block: Block, judged: Sequence[Appraisal]) -> Occasion:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from pipelines.conditions import PLACED
+from pipelines.diagnosis.actions import action_for
 
 Severity = Literal["warning", "critical"]
 
@@ -37,6 +38,14 @@ class Symptom(NamedTuple):
         return (self.fault not in (None, "change")) + (self.bearing is not None) + (self.condition in PLACED)
 
 
+class Dismissal(NamedTuple):
+    """What a finding was when an inspection found nothing."""
+
+    identity: str
+    severity: Severity
+    outgrown: float = 0.0  # counts the readings that are well above those of that time
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     """It keeps its id while it stands, though it may grow, be named better or be laid to another sensor."""
@@ -53,6 +62,21 @@ class Finding:
     axis: str | None = None
     bearing: str | None = None
     heard_at: tuple[str, ...] = ()  # sensors, its own first
+    dismissal: Dismissal | None = None  # while it has one, it is no alarm
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any]) -> Finding:
+        """Read its fields as JSON holds them."""
+        typed: dict[str, Any] = {
+            "heard_at": tuple(stored["heard_at"]),
+            "dismissal": (dismissal := stored.get("dismissal")) and Dismissal(*dismissal),
+        }
+        return cls(**stored | typed)
+
+    @property
+    def identity(self) -> str:
+        """What is wrong, and where."""
+        return f"{self.fault} of {self.component}"
 
     @property
     def component(self) -> str:
@@ -64,12 +88,14 @@ class Finding:
     def as_dict(self) -> dict[str, Any]:
         """Return the published form."""
         return {
+            "id": self.id,
             "fault": self.fault,
             "component": self.component,
             "severity": self.severity,
             "summary": self.summary,
             "heard_at": self.heard_at,
             "forecast": None,
+            "action": action_for(self.kind, self.fault, self.severity),
         }
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from statistics import median_low
+from typing import Any
 
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.evidence import Evidence
@@ -21,6 +22,7 @@ class Memory:
     time_s: float = 0.0  # of the latest block
     interval_s: float = 0.0  # since the reading before that
     excesses: list[float] = field(default_factory=list)  # the latest three: see Appraisal.excess
+    loudest: dict[str, list[list[Any]]] = field(default_factory=dict)  # by axis: see closing.follow_loudest
 
     @property
     def excess(self) -> float:

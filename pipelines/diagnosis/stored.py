@@ -91,7 +91,7 @@ def _all_evidence(by_subject: dict[str, dict[str, Any]]) -> dict[str, Evidence]:
         typed: dict[str, Any] = {
             "symptom": Symptom(*state["symptom"]),
             "point": state["point"] and OperatingPoint(*state["point"]),
-            "finding": finding and Finding(**finding | {"heard_at": tuple(finding["heard_at"])}),
+            "finding": finding and Finding.restored(finding),
             "hearings": {name: Hearing(**each) for name, each in state["hearings"].items()},
         }
         found[subject] = Evidence(**state | typed)

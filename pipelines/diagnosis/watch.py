@@ -63,7 +63,7 @@ class Watch(Memory):
     def findings(self) -> list[Finding]:
         """Those that are laid to this sensor, worst first."""
         found = [each.finding for each in self.evidence.values() if each.finding is not None]
-        return sorted(found, key=worst_first)
+        return sorted((each for each in found if each.dismissal is None), key=worst_first)
 
     @property
     def denoisers(self) -> list[Denoiser]:
