@@ -7,12 +7,29 @@ from pipelines.diagnosis.finding import Finding, Severity
 from pipelines.diagnosis.verdict import iso_time
 
 EventName = Literal[
-    "raised", "escalated", "eased", "acknowledged", "shelved", "unshelved", "cleared", "checked"
+    "raised",
+    "escalated",
+    "eased",
+    "acknowledged",
+    "shelved",
+    "unshelved",
+    "cleared",
+    "checked",
+    "noted",
+    "closed",
 ]
+UNSENT = ("checked", "noted", "closed")  # these are only for the history
+
+Found = Literal["confirmed", "other_fault", "nothing", "normal_running"]
+FOUND_WORDS: dict[Found, str] = {
+    "confirmed": "fault confirmed",
+    "other_fault": "another fault found",
+    "nothing": "nothing found",
+    "normal_running": "normal running",
+}
+REAL = ("confirmed", "other_fault")  # a fault was there; the others make it a false alarm
 
 SILENT = "silent"  # the one kind of alarm that is no finding
-
-_OF_A_FINDING = [each.name for each in fields(Finding)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +54,8 @@ class Alarm:
     fault: str | None = None
     heard_at: tuple[str, ...] = ()
     measured_s: float | None = None  # of the signal behind the latest change to the finding
+    found: Found | None = None  # what a person has found, on closing it
+    work_order: str = ""
 
     @classmethod
     def of(
@@ -79,11 +98,16 @@ class Alarm:
             "heard_at": self.heard_at,
             "measured": _iso(self.measured_s),
             "note": self.note,
+            "found": self.found,
+            "work_order": self.work_order,
             "raised": _iso(self.raised_s),
             "acknowledged": _iso(self.acknowledged_s),
             "shelved_until": _iso(self.shelved_until_s),
             "cleared": _iso(self.cleared_s),
         }
+
+
+_OF_A_FINDING = {each.name for each in fields(Finding)} & {each.name for each in fields(Alarm)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +117,7 @@ class Event:
     name: EventName
     time_s: float
     alarm: Alarm
+    note: str = ""  # what was written with it; the alarm has the latest note of any event
 
     def as_dict(self) -> dict[str, Any]:
         """Return the alert."""

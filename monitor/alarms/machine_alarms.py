@@ -11,6 +11,7 @@ from pipelines.diagnosis.finding import Finding
 from pipelines.errors import InputError
 
 MAX_NOTE = 2000  # characters: a page of findings
+MAX_WORK_ORDER = 100  # characters
 MAX_SHELF_S = 366 * 86_400.0  # ISA-18.2 wants an end to every shelving; plants shut down at least yearly
 
 _ATTENTION: dict[str, Any] = {"acknowledged_s": None, "shelved_until_s": None}
@@ -60,10 +61,12 @@ class MachineAlarms:
                 self.unsaved.add(new.id)
         return events
 
-    def end(self, findings: Iterable[Finding], why: str, note: str, time_s: float) -> list[Event]:
-        """Clear the alarms of findings that a person has ended."""
+    def end(
+        self, findings: Iterable[Finding], why: str, note: str, time_s: float, **outcome: Any
+    ) -> list[Event]:
+        """Clear the alarms of findings that a person has ended. `outcome` is `found` and `work_order`."""
         alarms = [self.open[finding.id] for finding in findings if finding.id in self.open]
-        return [self._clear(replace(alarm, note=note or alarm.note), why, time_s) for alarm in alarms]
+        return [self._clear(replace(alarm, **outcome), why, time_s, note=note) for alarm in alarms]
 
     def silent(self, sensor: str, machine: str | None, summary: str, time_s: float) -> Event:
         """Note that a sensor is overdue. Its other alarms stand."""
@@ -78,9 +81,7 @@ class MachineAlarms:
     def retire(self, sensor: str, note: str, time_s: float) -> list[Event]:
         """Clear all the alarms of a sensor that is not expected back."""
         note, why = checked_note(note), "The sensor has been retired."
-        return [
-            self._clear(replace(alarm, note=note or alarm.note), why, time_s) for alarm in self.of(sensor)
-        ]
+        return [self._clear(alarm, why, time_s, note=note) for alarm in self.of(sensor)]
 
     def tick(self, time_s: float) -> list[Event]:
         """End the shelvings whose time has come. Those alarms ask for attention again."""
@@ -92,43 +93,64 @@ class MachineAlarms:
 
     def acknowledge(self, alarm_id: str, note: str, time_s: float) -> Event:
         """Record that someone has seen an open alarm."""
-        alarm = self.open[alarm_id]
-        note = checked_note(note) or alarm.note
-        return self._change("acknowledged", alarm, time_s, acknowledged_s=time_s, note=note)
+        return self._change("acknowledged", self.open[alarm_id], time_s, note, acknowledged_s=time_s)
+
+    def annotate(self, alarm_id: str, note: str, time_s: float) -> Event:
+        """Add a note to an open alarm."""
+        return self._change("noted", self.open[alarm_id], time_s, note)
 
     def shelve(self, alarm_id: str, until_s: float, note: str, time_s: float) -> Event:
         """Keep an alarm quiet, as it stands, until a time. A time that has passed ends the shelving."""
         alarm = self.open[alarm_id]
-        note = checked_note(note) or alarm.note
         if not until_s <= time_s + MAX_SHELF_S:
             raise InputError("an alarm can be shelved for a year at most")
         if until_s > time_s:
-            return self._change("shelved", alarm, time_s, shelved_until_s=until_s, note=note)
+            return self._change("shelved", alarm, time_s, note, shelved_until_s=until_s)
         if alarm.shelved_until_s is None:
             raise InputError("the alarm is not shelved, and a shelving must end in the future")
-        return self._change("unshelved", alarm, time_s, note=note, **_ATTENTION)
+        return self._change("unshelved", alarm, time_s, note, **_ATTENTION)
 
-    def _change(self, name: EventName, alarm: Alarm, time_s: float, **changes: Any) -> Event:
-        alarm = self.open[alarm.id] = replace(alarm, **changes)
-        return Event(name, time_s, alarm)
+    def _change(self, name: EventName, alarm: Alarm, time_s: float, note: str = "", **changes: Any) -> Event:
+        event = event_of(name, alarm, time_s, note, **changes)
+        self.open[alarm.id] = event.alarm
+        return event
 
-    def _clear(self, alarm: Alarm, why: str, time_s: float, measured_s: float | None = None) -> Event:
+    def _clear(
+        self, alarm: Alarm, why: str, time_s: float, measured_s: float | None = None, note: str = ""
+    ) -> Event:
         del self.open[alarm.id]
-        alarm = replace(
+        return event_of(
+            "cleared",
             alarm,
+            time_s,
+            note,
             summary=f"{why} It was: {alarm.summary}",
             shelved_until_s=None,
             cleared_s=time_s if measured_s is None else measured_s,
             measured_s=alarm.measured_s if measured_s is None else measured_s,
         )
-        return Event("cleared", time_s, alarm)
+
+
+def event_of(name: EventName, alarm: Alarm, time_s: float, note: str = "", **changes: Any) -> Event:
+    """Return an event with the alarm as it leaves it. Its note, if it has one, becomes the alarm's."""
+    note = checked_note(note)
+    return Event(name, time_s, replace(alarm, note=note or alarm.note, **changes), note)
 
 
 def checked_note(note: str) -> str:
     """Return a note as it can be stored. Raises `InputError` if it is too long."""
-    if len(note) > MAX_NOTE:
-        raise InputError(f"the note has {len(note)} characters; the limit is {MAX_NOTE}")
-    return note.encode(errors="replace").decode()  # half a surrogate pair could not be stored
+    return _checked("note", note, MAX_NOTE)
+
+
+def checked_work_order(number: str) -> str:
+    """Return a work order's number as it can be stored. Raises `InputError` if it is too long."""
+    return _checked("work order's number", number.strip(), MAX_WORK_ORDER)
+
+
+def _checked(name: str, text: str, most: int) -> str:
+    if len(text) > most:
+        raise InputError(f"the {name} has {len(text)} characters; the limit is {most}")
+    return text.encode(errors="replace").decode()  # half a surrogate pair could not be stored
 
 
 def _is_worse(new: Alarm, old: Alarm) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import orjson
 
-from monitor.alarms.alarm import Event
+from monitor.alarms.alarm import UNSENT, Event
 from monitor.alerts.notifications import Recipient
 from monitor.alerts.numbers import EventNumbers
 from monitor.alerts.outbox import Outbox
@@ -81,9 +81,9 @@ class AlertDispatcher:
             alarm, outboxes = event.alarm, [self._broker]
             if alarm.severity == "critical" or event.name == "eased" or not self._only_critical:
                 outboxes += self._people.values()
-            if event.name == "checked":  # it is about an alarm that has ended, and only for the history
+            if event.name in UNSENT:
                 outboxes = []
-            else:
+            if event.name != "checked":  # that has only a likeness of the alarm, which has ended
                 self._store.changes.alarms[alarm.id] = alarm
             seq = self._numbers.take()
             self._store.changes.events.append((seq, event, [outbox.name for outbox in outboxes]))

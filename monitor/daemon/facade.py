@@ -6,12 +6,14 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from monitor.alarms.alarm import SILENT, Alarm, Event
-from monitor.alarms.machine_alarms import MachineAlarms, checked_note
+from monitor.alarms.alarm import REAL, SILENT, Alarm, Event, Found
+from monitor.alarms.journal import EntryKind, JournalEntry
+from monitor.alarms.machine_alarms import checked_note, checked_work_order, event_of
 from monitor.daemon.signal_queries import DaemonSignalQueries
 from monitor.facade.seen import Seen, require_seen
 from monitor.facade.views import NotFound, NotStored, SensorView, Status
-from monitor.store.rows import JournalEntry
+from monitor.store import history
+from monitor.store.history import END, PLANT, Position, Subject, Told
 from monitor.store.trend import TrendPoint
 from pipelines.bearings.orders import Orders
 from pipelines.conditions import DAMAGED
@@ -20,9 +22,11 @@ from pipelines.signals.frame import Frame
 
 if TYPE_CHECKING:
     from monitor.daemon.daemon import Daemon
+    from monitor.sensors.machine import Machine
     from monitor.sensors.sensor import Sensor
 
 _REPAIRED = "Reported as repaired. No signal has been judged since."
+_CLOSED = "Its alarm has been closed. No signal has been judged since."
 _UNJUDGED: dict[str, Any] = {
     "confidence": 0.0,
     "label": None,
@@ -68,26 +72,100 @@ class DaemonFacade(DaemonSignalQueries):
         recent = [point for point in self._sensor(name).trend.recent if point.time_s >= since_s]
         return sorted({*await self._daemon.store.trend(name, since_s), *recent}, key=lambda p: p.time_s)
 
-    async def alarms(self, sensor: str | None = None, *, cleared: int = 0) -> list[Alarm]:
+    async def alarms(self, sensor: str | None = None) -> list[Alarm]:
         sensors = self._daemon.fleet.sensors.values() if sensor is None else [self._sensor(sensor)]
-        standing = sorted((a for s in sensors for a in s.open_alarms), key=lambda a: -a.raised_s)
-        return standing + (await self._daemon.store.cleared_alarms(sensor, cleared) if cleared else [])
+        return sorted((a for s in sensors for a in s.open_alarms), key=lambda a: -a.raised_s)
+
+    async def alarm(self, alarm_id: str) -> Alarm:
+        if (machine := self._machine_with(alarm_id)) is not None:
+            return machine.alarms.open[alarm_id]
+        alarm = await self._daemon.store.alarm(alarm_id)
+        if alarm is None or alarm.cleared_s is None:  # one that is open in the store is another worker's
+            raise NotFound(f"there is no alarm {alarm_id!r}")
+        return alarm
+
+    async def cleared(
+        self, subject: Subject = PLANT, *, since_s: float = 0.0, limit: int | None = None
+    ) -> list[Alarm]:
+        return await self._daemon.store.ask(lambda db: history.cleared_alarms(db, subject, since_s, limit))
 
     async def history(
-        self, *, sensor: str | None = None, alarm_id: str | None = None, limit: int = 200
-    ) -> list[Event]:
-        return await self._daemon.store.events(sensor, alarm_id, limit)
+        self,
+        subject: Subject = PLANT,
+        *,
+        alarm_id: str | None = None,
+        before: Position = END,
+        limit: int = 200,
+    ) -> list[Told]:
+        return await self._daemon.store.ask(lambda db: history.history(db, subject, alarm_id, before, limit))
+
+    async def journal(self, subject: Subject = PLANT) -> list[JournalEntry]:
+        return await self._daemon.store.ask(lambda db: history.journal(db, subject))
+
+    async def log(
+        self,
+        name: str,
+        kind: EntryKind,
+        note: str,
+        *,
+        time_s: float,
+        work_order: str = "",
+        of_sensor: bool = False,
+    ) -> JournalEntry:
+        machine, sensor, _ = self._named(name, of_sensor)
+        entry = JournalEntry(
+            time_s, machine, sensor, kind, checked_note(note), checked_work_order(work_order)
+        )
+        await self._commit(entry=entry)
+        return entry
+
+    async def annotate(self, alarm_id: str, note: str) -> Alarm:
+        if (machine := self._machine_with(alarm_id)) is not None:
+            event = machine.alarms.annotate(alarm_id, note, time.time())
+        else:
+            event = event_of("noted", await self.alarm(alarm_id), time.time(), note)
+        return (await self._commit(event))[0]
+
+    async def close(
+        self,
+        alarm_id: str,
+        found: Found,
+        note: str = "",
+        *,
+        work_order: str = "",
+        seen: Sequence[Seen] | None = None,
+    ) -> tuple[Alarm, str]:
+        work_order, time_s = checked_work_order(work_order), time.time()
+        if self._machine_with(alarm_id) is None:
+            alarm = await self.alarm(alarm_id)
+            event = event_of(
+                "closed", alarm, time_s, note, found=found, work_order=work_order or alarm.work_order
+            )
+            effect = "It had already cleared, so this only goes into the record."
+        else:
+            machine = self._holder(alarm_id, seen)
+            event, effect = machine.close(alarm_id, found, work_order, note, time_s)
+            if found in REAL:
+                sensor = self._sensor(event.alarm.sensor)
+                self._daemon.signals.repaired(sensor.name, sensor.watch.since_s or 0.0, relearn=False)
+            self._settle(machine, [event], _CLOSED)
+        alarm = event.alarm
+        entry = JournalEntry(
+            time_s, alarm.machine, alarm.sensor, "closed", event.note, alarm.work_order, (alarm.id,), found
+        )
+        await self._commit(event, entry=entry)
+        return alarm, effect
 
     async def acknowledge(
         self, alarm_id: str, note: str = "", *, seen: Sequence[Seen] | None = None
     ) -> Alarm:
-        event = self._holder(alarm_id, seen).acknowledge(alarm_id, note, time.time())
+        event = self._holder(alarm_id, seen).alarms.acknowledge(alarm_id, note, time.time())
         return (await self._commit(event))[0]
 
     async def shelve(
         self, alarm_id: str, until_s: float, note: str = "", *, seen: Sequence[Seen] | None = None
     ) -> Alarm:
-        event = self._holder(alarm_id, seen).shelve(alarm_id, until_s, note, time.time())
+        event = self._holder(alarm_id, seen).alarms.shelve(alarm_id, until_s, note, time.time())
         self._daemon.states.publish(self._sensor(event.alarm.sensor))
         return (await self._commit(event))[0]
 
@@ -98,29 +176,20 @@ class DaemonFacade(DaemonSignalQueries):
         *,
         relearn: bool = False,
         of_sensor: bool = False,
+        work_order: str = "",
         seen: Sequence[Seen] | None = None,
     ) -> list[Alarm]:
-        daemon, time_s = self._daemon, time.time()
-        if not of_sensor and (machine := daemon.fleet.declared.get(name)) is not None:
-            sensors = list(machine.sensors.values())
-        elif name in daemon.fleet.sensors:
-            sensors = [self._sensor(name)]
-            machine = daemon.fleet.machine_of(sensors[0])
-        else:
-            raise NotFound(f"there is no {'sensor' if of_sensor else 'machine or sensor'} {name!r}")
+        note, work_order, time_s = checked_note(note), checked_work_order(work_order), time.time()
+        machine_name, sensor_name, sensors = self._named(name, of_sensor)
+        machine = self._daemon.fleet.machine_of(sensors[0])
         require_seen((a for sensor in sensors for a in sensor.open_alarms if a.kind != SILENT), seen)
-        events = machine.repaired(sensors, note, time_s, relearn=relearn)
+        events = machine.repaired(sensors, note, time_s, relearn=relearn, work_order=work_order)
         for sensor in sensors:
-            self._note(sensor, "repaired", note, time_s)
-            daemon.signals.repaired(sensor.name, sensor.watch.since_s or 0.0, relearn=relearn)
-            if sensor.verdict.condition in DAMAGED:
-                sensor.verdict = replace(sensor.verdict, condition="unknown", summary=_REPAIRED, **_UNJUDGED)
-                sensor.time_s = time_s
-            if events:  # the next burst may be hours away
-                daemon.states.publish(sensor)
-        for sensor in machine.sensors.values():
-            daemon.fleet.save(sensor)
-        return await self._commit(*events)
+            self._daemon.signals.repaired(sensor.name, sensor.watch.since_s or 0.0, relearn=relearn)
+        self._settle(machine, events, _REPAIRED, sensors)
+        ended = tuple(event.alarm.id for event in events)
+        entry = JournalEntry(time_s, machine_name, sensor_name, "repaired", note, work_order, ended)
+        return await self._commit(*events, entry=entry)
 
     async def forget(self, name: str, note: str = "", *, seen: Sequence[Seen] | None = None) -> list[Alarm]:
         sensor = self._sensor(name)
@@ -128,23 +197,43 @@ class DaemonFacade(DaemonSignalQueries):
             raise InputError(f"{name} is listed in the config: take it out there and reload, then forget it")
         require_seen(sensor.open_alarms, seen)
         events = self._daemon.forget(sensor, note)
-        self._note(sensor, "forgotten", note, time.time())
-        return await self._commit(*events)
+        ended = tuple(event.alarm.id for event in events)
+        entry = JournalEntry(
+            time.time(), sensor.watch.setup.machine, name, "forgotten", checked_note(note), alarms=ended
+        )
+        return await self._commit(*events, entry=entry)
 
     async def waveform(self, alarm_id: str) -> tuple[Frame, Orders | None]:
         frame = await self._daemon.store.waveform(alarm_id) or await self._raising_signal(alarm_id)
         if frame is None:
             raise NotFound(f"there is no stored waveform for alarm {alarm_id!r}")
-        for event in await self.history(alarm_id=alarm_id, limit=1):
-            bearings = self._daemon.fleet.setups[event.alarm.sensor].bearings
+        if (alarm := await self._daemon.store.alarm(alarm_id)) is not None:
+            bearings = self._daemon.fleet.setups[alarm.sensor].bearings
             for bearing in bearings:
-                if len(bearings) == 1 or bearing.name == event.alarm.bearing:
+                if len(bearings) == 1 or bearing.name == alarm.bearing:
                     return frame, bearing.orders
         return frame, None
 
-    def _note(self, sensor: Sensor, kind: str, note: str, time_s: float) -> None:
-        entry = JournalEntry(time_s, sensor.watch.setup.machine, sensor.name, kind, checked_note(note))
-        self._daemon.store.changes.journal.append(entry)
+    def _settle(self, machine: Machine, events: list[Event], why: str, mended: Sequence[Sensor] = ()) -> None:
+        """Withdraw the verdicts that a person has overtaken, and save the machine's memory."""
+        laid_to = {event.alarm.sensor for event in events}
+        for sensor in machine.sensors.values():
+            concerned = sensor in mended or sensor.name in laid_to
+            if concerned and sensor.verdict.condition in DAMAGED and not sensor.watch.findings:
+                sensor.verdict = replace(sensor.verdict, condition="unknown", summary=why, **_UNJUDGED)
+                sensor.time_s = time.time()
+            if concerned and events:  # the next burst may be hours away
+                self._daemon.states.publish(sensor)
+            self._daemon.fleet.save(sensor)
+
+    def _named(self, name: str, of_sensor: bool) -> tuple[str | None, str | None, list[Sensor]]:
+        """Return the declared machine, the sensor if only one is meant, and the sensors that are meant."""
+        fleet = self._daemon.fleet
+        if not of_sensor and name in fleet.declared:
+            return name, None, list(fleet.declared[name].sensors.values())
+        if (sensor := fleet.sensors.get(name)) is None:
+            raise NotFound(f"there is no {'sensor' if of_sensor else 'machine or sensor'} {name!r}")
+        return sensor.watch.setup.machine, name, [sensor]
 
     def _sensor(self, name: str) -> Sensor:
         sensor = self._daemon.fleet.sensors.get(name)
@@ -152,14 +241,18 @@ class DaemonFacade(DaemonSignalQueries):
             raise NotFound(f"there is no sensor {name!r}")
         return sensor
 
-    def _holder(self, alarm_id: str, seen: Sequence[Seen] | None) -> MachineAlarms:
-        for machine in self._daemon.fleet.machines:
-            if alarm_id in machine.alarms.open:
-                require_seen([machine.alarms.open[alarm_id]], seen)
-                return machine.alarms
-        raise NotFound(f"there is no open alarm {alarm_id!r}")
+    def _machine_with(self, alarm_id: str) -> Machine | None:
+        return next((each for each in self._daemon.fleet.machines if alarm_id in each.alarms.open), None)
 
-    async def _commit(self, *events: Event) -> list[Alarm]:
+    def _holder(self, alarm_id: str, seen: Sequence[Seen] | None) -> Machine:
+        if (machine := self._machine_with(alarm_id)) is None:
+            raise NotFound(f"there is no open alarm {alarm_id!r}")
+        require_seen([machine.alarms.open[alarm_id]], seen)
+        return machine
+
+    async def _commit(self, *events: Event, entry: JournalEntry | None = None) -> list[Alarm]:
+        if entry is not None:
+            self._daemon.store.changes.journal.append(entry)
         self._daemon.dispatcher.announce(events)
         if failure := await self._daemon.store.flush():
             raise NotStored(

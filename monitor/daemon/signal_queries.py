@@ -84,10 +84,10 @@ class DaemonSignalQueries:
 
     async def _raising_signal(self, alarm_id: str) -> Frame | None:
         """An alarm may be laid to one sensor by another's burst, when its own has left the memory."""
-        for event in await self._daemon.facade.history(alarm_id=alarm_id, limit=1):
-            for entry in await self._daemon.signals.entries(event.alarm.sensor):
+        if (alarm := await self._daemon.store.alarm(alarm_id)) is not None:
+            for entry in await self._daemon.signals.entries(alarm.sensor):
                 if ("raised", alarm_id) in entry.reasons:
-                    return (await self._snapshot(event.alarm.sensor, entry.time_s)).frame
+                    return (await self._snapshot(alarm.sensor, entry.time_s)).frame
         return None
 
     async def _snapshot(self, name: str, time_s: float | None) -> Snapshot:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from monitor.alarms.alarm import Alarm, Event
+from monitor.alarms.alarm import Alarm, Found
+from monitor.alarms.journal import EntryKind, JournalEntry
 from monitor.facade.seen import Seen
 from monitor.facade.signals import SignalQueries
 from monitor.facade.views import SensorView, Status
+from monitor.store.history import END, PLANT, Position, Subject, Told
 from monitor.store.trend import TrendPoint
 from pipelines.bearings.orders import Orders
 from pipelines.signals.frame import Frame
@@ -31,13 +33,55 @@ class Facade(SignalQueries, Protocol):
     async def trend(self, name: str, since_s: float = 0.0) -> list[TrendPoint]:
         """Return a sensor's readings, oldest first: some thousands at most, as they thin with age."""
 
-    async def alarms(self, sensor: str | None = None, *, cleared: int = 0) -> list[Alarm]:
-        """Return the open alarms, then up to `cleared` cleared ones, each newest first."""
+    async def alarms(self, sensor: str | None = None) -> list[Alarm]:
+        """Return the open alarms, newest first."""
+
+    async def alarm(self, alarm_id: str) -> Alarm:
+        """Return one alarm, open or cleared."""
+
+    async def cleared(
+        self, subject: Subject = PLANT, *, since_s: float = 0.0, limit: int | None = None
+    ) -> list[Alarm]:
+        """Return the alarms that were cleared since a time, the latest first."""
 
     async def history(
-        self, *, sensor: str | None = None, alarm_id: str | None = None, limit: int = 200
-    ) -> list[Event]:
-        """Return the latest events, newest first."""
+        self,
+        subject: Subject = PLANT,
+        *,
+        alarm_id: str | None = None,
+        before: Position = END,
+        limit: int = 200,
+    ) -> list[Told]:
+        """Return alarms' events, and the journal entries that none of those tells of, newest first."""
+
+    async def journal(self, subject: Subject = PLANT) -> list[JournalEntry]:
+        """Return what people have done, oldest first."""
+
+    async def log(
+        self,
+        name: str,
+        kind: EntryKind,
+        note: str,
+        *,
+        time_s: float,
+        work_order: str = "",
+        of_sensor: bool = False,
+    ) -> JournalEntry:
+        """Add to the journal of a declared machine, or else of a sensor."""
+
+    async def annotate(self, alarm_id: str, note: str) -> Alarm:
+        """Add a note to an alarm, open or cleared."""
+
+    async def close(
+        self,
+        alarm_id: str,
+        found: Found,
+        note: str = "",
+        *,
+        work_order: str = "",
+        seen: Sequence[Seen] | None = None,
+    ) -> tuple[Alarm, str]:
+        """Record what was found, which ends an alarm that is open. Return it, and what follows."""
 
     async def acknowledge(
         self, alarm_id: str, note: str = "", *, seen: Sequence[Seen] | None = None
@@ -56,6 +100,7 @@ class Facade(SignalQueries, Protocol):
         *,
         relearn: bool = False,
         of_sensor: bool = False,
+        work_order: str = "",
         seen: Sequence[Seen] | None = None,
     ) -> list[Alarm]:
         """Clear and return the alarms of a declared machine, or else of a sensor. `of_sensor` is for a sensor

@@ -1,6 +1,7 @@
 """What an alarm is called, wherever people read of it."""
 
-from monitor.alarms.alarm import Alarm
+from monitor.alarms.alarm import FOUND_WORDS, Alarm
+from monitor.alarms.journal import JournalEntry
 from pipelines.diagnosis.finding import DAMAGE, ZONE
 
 _TITLES = {  # by fault or else by kind, where that is not title enough
@@ -39,3 +40,10 @@ def headline_of(alarm: Alarm) -> str:
     """Return its machine, its fault and its part: "fan-3: Outer-race damage, 6309 at fan-3-de"."""
     machine, part = alarm.machine or alarm.sensor, alarm.component or alarm.sensor
     return f"{machine}: {title_of(alarm)}" + f", {part}" * (part != machine)
+
+
+def entry_title(entry: JournalEntry) -> str:
+    """Return what was done: "Greased", or "Closed: nothing found"."""
+    if entry.found is not None:
+        return f"Closed: {FOUND_WORDS[entry.found]}"
+    return "Sensor removed" if entry.kind == "forgotten" else entry.kind.capitalize()

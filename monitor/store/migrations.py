@@ -49,6 +49,26 @@ CREATE INDEX signals_by_sensor ON signals (sensor, time_s);
 CREATE TABLE operating (name TEXT PRIMARY KEY, content BLOB)
 """
 
+_VERSION_3 = """
+-- What was written with an event. Until now that could only be told by a change in the alarm's note.
+ALTER TABLE events ADD COLUMN note TEXT NOT NULL DEFAULT '';
+WITH notes AS (
+    SELECT seq, alarm_id, json_extract(CAST(alarm AS TEXT), '$.note') AS text FROM events
+    WHERE json_valid(CAST(alarm AS TEXT))
+), steps AS (
+    SELECT seq, text, lag(text, 1, '') OVER (PARTITION BY alarm_id ORDER BY seq) AS earlier FROM notes
+)
+UPDATE events SET note = text FROM steps WHERE events.seq = steps.seq AND text != earlier;
+CREATE INDEX events_by_time ON events (time_s);
+UPDATE journal SET details = json_object('alarms', json((
+    SELECT json_group_array(alarm_id) FROM events WHERE name = 'cleared' AND events.sensor = journal.sensor
+    AND events.time_s BETWEEN journal.time_s - 1 AND journal.time_s
+)));
+CREATE INDEX journal_by_time ON journal (time_s);
+-- The sensor's memory at the alarm, and all else that is needed to judge the signal again: a JSON object.
+ALTER TABLE waveforms ADD COLUMN grounds BLOB
+"""
+
 
 def _to_version_1(db: sqlite3.Connection) -> None:
     _run(db, _VERSION_1)
@@ -67,9 +87,13 @@ def _to_version_2(db: sqlite3.Connection) -> None:
     db.execute("DROP TABLE sensors_1")
 
 
+def _to_version_3(db: sqlite3.Connection) -> None:
+    _run(db, _VERSION_3)
+
+
 def _run(db: sqlite3.Connection, script: str) -> None:
     for statement in script.split(";"):  # executescript would commit
         db.execute(statement)
 
 
-MIGRATIONS = (_to_version_1, _to_version_2)
+MIGRATIONS = (_to_version_1, _to_version_2, _to_version_3)

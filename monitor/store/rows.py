@@ -2,15 +2,16 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from monitor.alarms.alarm import Alarm, Event, EventName
+from monitor.alarms.journal import JournalEntry
 from monitor.store.schema import is_damage
 from monitor.store.trend import TrendPoint
 from pipelines.conditions import PLACED
@@ -34,16 +35,6 @@ class SensorRow(NamedTuple):
     cutter: bytes
     quiet_s: float  # for which it had not been heard, while the daemon listened
     last_seen_s: float | None
-
-
-class JournalEntry(NamedTuple):
-    """Something that was done to a machine."""
-
-    time_s: float
-    machine: str | None
-    sensor: str
-    kind: str
-    note: str
 
 
 @dataclass(slots=True)
@@ -125,11 +116,16 @@ def write_changes(db: sqlite3.Connection, changes: Changes) -> None:
             ],
         )
         db.executemany("REPLACE INTO operating VALUES (?, ?)", changes.operating.items())
-        db.executemany("INSERT INTO journal VALUES (?, ?, ?, ?, ?, NULL)", changes.journal)
+        for each in changes.journal:
+            details = orjson.dumps(
+                {"work_order": each.work_order, "alarms": each.alarms, "found": each.found}
+            )
+            entry = (each.time_s, each.machine, each.sensor, each.kind, each.note, details)
+            db.execute("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)", entry)
         for seq, event, channels in changes.events:
             alarm = event.alarm
             row = (seq, alarm.id, alarm.sensor, event.name, event.time_s, orjson.dumps(alarm), alarm.machine)
-            db.execute("REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            db.execute("REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, event.note))
             db.executemany("REPLACE INTO outbox VALUES (?, ?)", [(channel, seq) for channel in channels])
         db.executemany("DELETE FROM outbox WHERE channel = ? AND seq = ?", changes.delivered)
 
@@ -151,7 +147,7 @@ def write_bulk(db: sqlite3.Connection, bulk: Bulk) -> None:
                 len(f.samples),
                 samples,
             )
-            db.execute("REPLACE INTO waveforms VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            db.execute("REPLACE INTO waveforms VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", row)
 
 
 def load(db: sqlite3.Connection, stored: Stored) -> None:
@@ -177,11 +173,11 @@ def load(db: sqlite3.Connection, stored: Stored) -> None:
 
     stored.last_seq = next(read(int, "SELECT coalesce(max(seq), 0) FROM events"), 0)
     query = "SELECT alarm FROM alarms WHERE cleared_s IS NULL"
-    stored.alarms.extend(read(_alarm, query))
+    stored.alarms.extend(read(alarm_from, query))
     query = "SELECT id, rate_hz, rpm FROM alarms JOIN waveforms ON id = alarm_id WHERE cleared_s IS NULL"
     stored.points.update(read(lambda id_, rate_hz, rpm: (id_, OperatingPoint(rate_hz, rpm, None)), query))
-    query = "SELECT channel, seq, name, time_s, alarm FROM outbox JOIN events USING (seq) ORDER BY seq"
-    stored.outbox.extend(read(lambda channel, seq, *event: (channel, seq, _event(*event)), query))
+    query = "SELECT channel, seq, name, time_s, alarm, note FROM outbox JOIN events USING (seq) ORDER BY seq"
+    stored.outbox.extend(read(lambda channel, seq, *event: (channel, seq, event_from(*event)), query))
     stored.sensors.extend(read(SensorRow, "SELECT * FROM sensors"))
     stored.operating.update(read(lambda *row: row, "SELECT name, content FROM operating"))
     if damage:
@@ -194,44 +190,23 @@ def trend(db: sqlite3.Connection, name: str, since_s: float) -> list[TrendPoint]
     return [TrendPoint._make(row[1:-1]) for row in db.execute(query, (name, since_s))]
 
 
-def cleared_alarms(db: sqlite3.Connection, sensor: str | None, limit: int) -> list[Alarm]:
-    """Return the latest to be cleared."""
-    query = """SELECT alarm FROM alarms WHERE cleared_s IS NOT NULL AND sensor = coalesce(?, sensor)
-        ORDER BY cleared_s DESC LIMIT ?"""
-    return list(_readable(_alarm, db.execute(query, (sensor, limit))))
-
-
-def events(db: sqlite3.Connection, sensor: str | None, alarm_id: str | None, limit: int) -> list[Event]:
-    """Return the latest events, newest first."""
-    wanted = {
-        name: value for name, value in (("sensor", sensor), ("alarm_id", alarm_id)) if value is not None
-    }
-    where = " AND ".join(f"{name} = ?" for name in wanted) or "true"
-    query = f"SELECT name, time_s, alarm FROM events WHERE {where} ORDER BY seq DESC LIMIT ?"
-    return list(_readable(_event, db.execute(query, (*wanted.values(), limit))))
-
-
 def waveform(db: sqlite3.Connection, alarm_id: str) -> Frame | None:
     """Return the signal that raised an alarm."""
     row = db.execute("SELECT * FROM waveforms WHERE alarm_id = ?", (alarm_id,)).fetchone()
     if row is None:
         return None
-    _, time_s, rate_hz, unit, rpm, axes, rows, content = row
+    _, time_s, rate_hz, unit, rpm, axes, rows, content, _ = row
     samples = np.frombuffer(content, "<f4").reshape(rows, -1).astype(np.float32)
     return Frame(samples, rate_hz, unit, rpm, time_s, axes=tuple(orjson.loads(axes)))
 
 
-def _readable[Row](make: Callable[..., Row], rows: Iterable[tuple[Any, ...]]) -> Iterator[Row]:
-    for row in rows:
-        with suppress(*UNREADABLE):
-            yield make(*row)
+def event_from(name: EventName, time_s: float, alarm: bytes, note: str) -> Event:
+    """Read an event's columns."""
+    return Event(name, time_s, alarm_from(alarm), note)
 
 
-def _event(name: EventName, time_s: float, alarm: bytes) -> Event:
-    return Event(name, time_s, _alarm(alarm))
-
-
-def _alarm(content: bytes) -> Alarm:
+def alarm_from(content: bytes) -> Alarm:
+    """Read an alarm of any version."""
     state = orjson.loads(content)
     if "component" not in state:  # version 1 had neither machines nor faults
         placed = state["condition"] if state["condition"] in PLACED[:-1] else "bearing"

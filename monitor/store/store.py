@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from monitor.alarms.alarm import Alarm, Event
+from monitor.alarms.alarm import Alarm
 from monitor.health import Health
-from monitor.store import rows, thinning
+from monitor.store import history, rows, thinning
 from monitor.store.file import Replaced, StoreFailure, StoreFile
 from monitor.store.trend import TrendPoint
 from pipelines.errors import InputError
@@ -99,19 +99,16 @@ class Store:
     async def trend(self, name: str, since_s: float) -> list[TrendPoint]:
         """Return a sensor's points."""
         waiting = [point for owner, point in self._bulk.points if owner == name and point.time_s >= since_s]
-        return await self._ask(lambda db: rows.trend(db, name, since_s)) + waiting
+        return await self.ask(lambda db: rows.trend(db, name, since_s)) + waiting
 
-    async def cleared_alarms(self, sensor: str | None, limit: int) -> list[Alarm]:
-        """Return the latest alarms to be cleared."""
-        return await self._ask(lambda db: rows.cleared_alarms(db, sensor, limit))
-
-    async def events(self, sensor: str | None, alarm_id: str | None, limit: int) -> list[Event]:
-        """Return the latest events."""
-        return await self._ask(lambda db: rows.events(db, sensor, alarm_id, limit))
+    async def alarm(self, alarm_id: str) -> Alarm | None:
+        """Return an alarm as it was last stored, or is about to be."""
+        stored = await self.ask(lambda db: history.alarm(db, alarm_id))
+        return self.changes.alarms.get(alarm_id, stored)
 
     async def waveform(self, alarm_id: str) -> Frame | None:
         """Return the signal that raised an alarm."""
-        return await self._ask(lambda db: rows.waveform(db, alarm_id))
+        return await self.ask(lambda db: rows.waveform(db, alarm_id))
 
     async def _flush(self) -> str:
         async with self._writing:
@@ -149,7 +146,8 @@ class Store:
             thinning.shrink(db, max_bytes)
         return thinning.used_bytes(db)
 
-    async def _ask[Result](self, query: Callable[[sqlite3.Connection], Result]) -> Result:
+    async def ask[Result](self, query: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Run a query on the store's thread. Raises `InputError` if the file cannot be read."""
         async with self._writing:  # so that the answer holds what is being written
             try:
                 return await self._use(query)

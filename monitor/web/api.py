@@ -2,9 +2,8 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import asdict
-from heapq import merge
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,20 +11,18 @@ from aiohttp import web
 
 from monitor.alarms.alarm import Alarm
 from monitor.facade.protocol import Facade
-from monitor.facade.ranking import MachineView, alarm_urgency, ranked_machines
-from monitor.facade.titles import title_of
-from monitor.facade.views import NotFound
+from monitor.facade.ranking import alarm_urgency, ranked_machines
+from monitor.facade.views import NoAnswer, NotFound
 from monitor.metrics.daemon import installed_version
 from monitor.store.trend import TrendPoint
 from monitor.web import fleet
-from monitor.web.search import alarm_words, matches
+from monitor.web.subjects import find_alarms, machine_named
 from monitor.web.wire import (
     AlarmQuery,
+    Closing,
     FleetQuery,
-    HistoryQuery,
     Remark,
     Repair,
-    Scope,
     Shelving,
     TrendQuery,
     json_response,
@@ -40,7 +37,7 @@ FACADE = web.AppKey("facade", Facade)
 
 MACHINE = "/api/v1/machines/{machine:[^/]+}"
 SENSOR = "/api/v1/sensors/{sensor:[^/]+}"
-_ALARM = "/api/v1/alarms/{alarm}"
+ALARM = "/api/v1/alarms/{alarm}"
 
 routes = web.RouteTableDef()
 
@@ -124,47 +121,58 @@ async def _sensor_repaired(request: web.Request) -> web.Response:
 @routes.post(f"{SENSOR}/forget")
 async def _forget(request: web.Request) -> web.Response:
     asked = await read(request, Remark)
-    return _cleared(
-        await request.app[FACADE].forget(request.match_info["sensor"], asked.note, seen=asked.seen)
-    )
+    cleared = await request.app[FACADE].forget(request.match_info["sensor"], asked.note, seen=asked.seen)
+    return json_response({"cleared": await _described(request, *cleared)})
 
 
 @routes.get("/api/v1/alarms")
 async def _alarms(request: web.Request) -> web.Response:
     facade, query = request.app[FACADE], await read(request, AlarmQuery)
-    names = await _sensors_in(facade, query)
-    alarms = [alarm for name in names for alarm in await facade.alarms(name, cleared=query.cleared)]
     views = {view.name: view for view in await facade.sensors()}
-    alarms = [alarm for alarm in alarms if matches(query.q, alarm_words(alarm, views.get(alarm.sensor)))]
-    standing = sorted((alarm for alarm in alarms if alarm.cleared_s is None), key=lambda a: -a.raised_s)
+    standing, cleared = await find_alarms(facade, query, views, query.cleared)
     if query.order == "urgent":
         machines = ranked_machines(views.values(), time.time())
         places = {view.name: place for place, machine in enumerate(machines) for view in machine.sensors}
         standing.sort(key=lambda alarm: (alarm_urgency(alarm), places.get(alarm.sensor, 0)))
-    cleared = sorted((a for a in alarms if a.cleared_s is not None), key=lambda a: -(a.cleared_s or 0))
-    listed = standing + cleared[: query.cleared]
-    return json_response({"alarms": [fleet.describe_alarm(a, views.get(a.sensor)) for a in listed]})
+    return json_response(
+        {"alarms": [fleet.describe_alarm(a, views.get(a.sensor)) for a in standing + cleared]}
+    )
 
 
-@routes.get("/api/v1/history")
-async def _history(request: web.Request) -> web.Response:
-    facade, query = request.app[FACADE], await read(request, HistoryQuery)
-    stories = [
-        await facade.history(sensor=name, alarm_id=query.alarm, limit=query.limit)
-        for name in await _sensors_in(facade, query)
-    ]
-    events = islice(merge(*stories, key=lambda event: -event.time_s), query.limit)
-    return json_response({"events": [each.as_dict() | {"title": title_of(each.alarm)} for each in events]})
+@routes.get(ALARM)
+async def _alarm(request: web.Request) -> web.Response:
+    (alarm,) = await _described(request, await request.app[FACADE].alarm(request.match_info["alarm"]))
+    return json_response(alarm)
 
 
-@routes.post(f"{_ALARM}/ack")
+@routes.post(f"{ALARM}/note")
+async def _annotate(request: web.Request) -> web.Response:
+    if not (note := (await read(request, Remark)).note).strip():
+        raise InputError("the note is empty")
+    (alarm,) = await _described(
+        request, await request.app[FACADE].annotate(request.match_info["alarm"], note)
+    )
+    return json_response(alarm)
+
+
+@routes.post(f"{ALARM}/close")
+async def _close(request: web.Request) -> web.Response:
+    asked = await read(request, Closing)
+    closed, effect = await request.app[FACADE].close(
+        request.match_info["alarm"], asked.found, asked.note, work_order=asked.work_order, seen=asked.seen
+    )
+    (alarm,) = await _described(request, closed)
+    return json_response(alarm | {"effect": effect})
+
+
+@routes.post(f"{ALARM}/ack")
 async def _acknowledge(request: web.Request) -> web.Response:
     asked = await read(request, Remark)
     alarm = await request.app[FACADE].acknowledge(request.match_info["alarm"], asked.note, seen=asked.seen)
-    return json_response(fleet.describe_alarm(alarm))
+    return json_response((await _described(request, alarm))[0])
 
 
-@routes.post(f"{_ALARM}/shelve")
+@routes.post(f"{ALARM}/shelve")
 async def _shelve(request: web.Request) -> web.Response:
     asked, now_s = await read(request, Shelving), time.time()
     until_s = asked.until.timestamp() if asked.until else now_s + (asked.duration_s or 0)
@@ -173,45 +181,35 @@ async def _shelve(request: web.Request) -> web.Response:
     alarm = await request.app[FACADE].shelve(
         request.match_info["alarm"], until_s, asked.note, seen=asked.seen
     )
-    return json_response(fleet.describe_alarm(alarm))
+    return json_response((await _described(request, alarm))[0])
 
 
-@routes.get(f"{_ALARM}/waveform.npz")
+@routes.get(f"{ALARM}/waveform.npz")
 async def _waveform(request: web.Request) -> web.Response:
     frame, orders = await request.app[FACADE].waveform(request.match_info["alarm"])
     body = await asyncio.to_thread(as_npz, frame, orders)
     return web.Response(body=body, headers={"Content-Disposition": "attachment"})
 
 
-async def machine_named(facade: Facade, name: str) -> MachineView:
-    """A declared machine goes before a sensor that is a machine of its own."""
-    views = await facade.sensors()
-    its = [view for view in views if view.declared and view.machine == name]
-    its = its or [view for view in views if not view.declared and view.name == name]
-    if not its:
-        raise NotFound(f"there is no machine {name!r}")
-    return ranked_machines(its, time.time())[0]
-
-
-async def _sensors_in(facade: Facade, scope: Scope) -> list[str | None]:
-    """Return the sensors to ask the facade about. None stands for all."""
-    if scope.machine is None:
-        return [scope.sensor]
-    return [view.name for view in (await machine_named(facade, scope.machine)).sensors]
-
-
 async def _repair(request: web.Request, name: str, *, of_sensor: bool) -> web.Response:
     asked = await read(request, Repair)
-    facade = request.app[FACADE]
-    return _cleared(
-        await facade.repaired(
-            name, asked.note, relearn=asked.new_baseline, of_sensor=of_sensor, seen=asked.seen
-        )
+    cleared = await request.app[FACADE].repaired(
+        name,
+        asked.note,
+        relearn=asked.new_baseline,
+        of_sensor=of_sensor,
+        work_order=asked.work_order,
+        seen=asked.seen,
     )
+    return json_response({"cleared": await _described(request, *cleared)})
 
 
-def _cleared(alarms: list[Alarm]) -> web.Response:
-    return json_response({"cleared": [fleet.describe_alarm(alarm) for alarm in alarms]})
+async def _described(request: web.Request, *alarms: Alarm) -> list[fleet.Record]:
+    views = {}
+    for name in {alarm.sensor for alarm in alarms}:
+        with suppress(NotFound, NoAnswer):  # the change is made, whatever has become of its sensor
+            views[name] = await request.app[FACADE].sensor(name)
+    return [fleet.describe_alarm(alarm, views.get(alarm.sensor)) for alarm in alarms]
 
 
 def as_npz(frame: Frame, orders: Orders | None) -> bytes:

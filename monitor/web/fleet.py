@@ -20,6 +20,7 @@ from monitor.facade.titles import title_of
 from monitor.facade.views import SensorView
 from monitor.web.search import matches, sensor_words
 from monitor.web.wire import FleetQuery
+from pipelines.diagnosis.actions import action_for
 from pipelines.diagnosis.finding import worst_first
 from pipelines.diagnosis.verdict import iso_time
 
@@ -29,7 +30,13 @@ Record = dict[str, Any]
 def describe_alarm(alarm: Alarm, view: SensorView | None = None) -> Record:
     """Return an alarm's published form with its title and, given its sensor, where it is."""
     site, label = (None, alarm.machine) if view is None else (view.site, view.machine)
-    return alarm.as_dict() | {"title": title_of(alarm), "site": site, "machine_label": label}
+    action = action_for(alarm.kind, alarm.fault, alarm.severity)
+    return alarm.as_dict() | {
+        "title": title_of(alarm),
+        "action": action,
+        "site": site,
+        "machine_label": label,
+    }
 
 
 def describe_sensor(view: SensorView) -> Record:

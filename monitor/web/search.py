@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
-from monitor.alarms.alarm import Alarm
+from monitor.alarms.alarm import FOUND_WORDS, Alarm, Event
+from monitor.alarms.journal import JournalEntry
 from monitor.facade.ranking import Standing
-from monitor.facade.titles import title_of
+from monitor.facade.titles import entry_title, title_of
 from monitor.facade.views import SensorView
 
 Words = Iterable[str | None]
@@ -33,8 +35,18 @@ def alarm_words(alarm: Alarm, view: SensorView | None) -> Words:
     """Yield what an alarm is found by."""
     yield from (alarm.sensor, alarm.machine, alarm.component, title_of(alarm), alarm.note)
     yield from (alarm.kind, alarm.condition, alarm.severity, alarm.state)
+    yield from (alarm.work_order, alarm.found and FOUND_WORDS[alarm.found])
     if view is not None:
         yield from (view.site, view.machine)
+
+
+def history_words(told: Event | JournalEntry, views: Mapping[str, SensorView]) -> Words:
+    """Yield what a line of the history is found by."""
+    if isinstance(told, JournalEntry):
+        yield from (told.machine, told.sensor, told.kind, entry_title(told), told.note, told.work_order)
+    else:
+        yield told.name
+        yield from alarm_words(replace(told.alarm, note=told.note), views.get(told.alarm.sensor))
 
 
 @lru_cache(maxsize=1 << 15)

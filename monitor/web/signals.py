@@ -9,7 +9,8 @@ from typing import Annotated, Any
 from aiohttp import web
 from pydantic import BeforeValidator, Field
 
-from monitor.web.api import FACADE, MACHINE, SENSOR, as_npz, machine_named
+from monitor.web.api import FACADE, MACHINE, SENSOR, as_npz
+from monitor.web.subjects import machine_named
 from monitor.web.wire import Input, json_response, read
 from pipelines.diagnosis.waterfall import Spectrum
 from pipelines.machines.parts import Shaft

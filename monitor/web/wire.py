@@ -1,5 +1,6 @@
 """What the API takes in, checked, and how it answers."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -7,6 +8,7 @@ import orjson
 from aiohttp import web
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from monitor.alarms.alarm import Found
 from monitor.facade.ranking import Standing
 from monitor.facade.seen import Seen
 from pipelines.errors import InputError
@@ -47,18 +49,49 @@ class Scope(Input):
         return self
 
 
-class AlarmQuery(Scope):
-    """`cleared` is how many cleared alarms follow the open ones."""
+class Period(Scope):
+    """Either end may be left open."""
+
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = None
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("since is later than until")
+        return self
+
+    @property
+    def since_s(self) -> float:
+        """Its start, since 1970."""
+        return 0.0 if self.since is None else self.since.timestamp()
+
+    @property
+    def until_s(self) -> float:
+        """Its end, since 1970."""
+        return math.inf if self.until is None else self.until.timestamp()
+
+
+class AlarmSearch(Period):
+    """The alarms that stood at any time of the period."""
 
     q: str = Field("", max_length=200)
+    found: Found | None = None
+
+
+class AlarmQuery(AlarmSearch):
+    """`cleared` is how many cleared alarms follow the open ones."""
+
     order: Literal["newest", "urgent"] = "newest"
     cleared: int = Field(0, ge=0, le=MAX_ROWS)
 
 
 class HistoryQuery(Scope):
-    """The events of all alarms in the scope, or of one."""
+    """The history of the scope, or of one alarm. `before` is the `next` of the page before."""
 
     alarm: str | None = None
+    q: str = Field("", max_length=200)
+    before: str | None = Field(None, pattern=r"^-?[0-9]{1,18}(\.[0-9]{1,20})?_[0-9]{1,18}$")
     limit: int = Field(200, ge=1, le=MAX_ROWS)
 
 
@@ -69,7 +102,32 @@ class Remark(Input):
     seen: list[Seen] | None = None
 
 
-class Repair(Remark):
+class Work(Remark):
+    """A change that a work order may stand behind."""
+
+    work_order: str = ""
+
+
+class Closing(Work):
+    """What was found."""
+
+    found: Found
+
+
+class Jotting(Work):
+    """An entry for a journal. `time` is for what was done earlier."""
+
+    event: Literal["note", "greased"] = "note"
+    time: AwareDatetime | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.event == "note" and not self.note.strip():
+            raise ValueError("the note is empty")
+        return self
+
+
+class Repair(Work):
     """A new baseline is for a machine that was replaced, or a sensor that was moved."""
 
     new_baseline: bool = False

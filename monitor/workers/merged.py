@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Iterable
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
-from monitor.alarms.alarm import Alarm, Event
+from monitor.alarms.alarm import Alarm
 from monitor.facade.views import NotFound, SensorView, Status
+from monitor.store.history import PLANT, Subject
 from monitor.workers.worker import Absent, Worker
 
 if TYPE_CHECKING:
@@ -71,28 +72,36 @@ class MergedFacade:
         return await self._owner(name).ask("trend", name, since_s)
 
     async def repaired(self, name: str, note: str = "", **options: Any) -> Any:
-        config = self._parent.config
-        its = (
-            each
-            for each, sensor in config.sensors.items()
-            if sensor.machine == name and name in config.machines and not options.get("of_sensor")
-        )
-        return await self._owner(next(its, name)).ask("repaired", name, note, **options)
+        return await self._keeper(name, options).ask("repaired", name, note, **options)
+
+    async def log(self, name: str, kind: str, note: str, **options: Any) -> Any:
+        return await self._keeper(name, options).ask("log", name, kind, note, **options)
 
     async def forget(self, name: str, note: str = "", **options: Any) -> Any:
         return await self._owner(name).ask("forget", name, note, **options)
 
-    async def alarms(self, sensor: str | None = None, *, cleared: int = 0) -> list[Alarm]:
+    async def alarms(self, sensor: str | None = None) -> list[Alarm]:
         if sensor is not None:
-            return list(await self._owner(sensor).ask("alarms", sensor, cleared=cleared))
-        standing = sorted(await self._joined("alarms"), key=lambda alarm: -alarm.raised_s)
-        stored = await self._first("alarms", cleared=cleared) if cleared else []
-        return standing + [alarm for alarm in stored if alarm.cleared_s is not None]
+            return list(await self._owner(sensor).ask("alarms", sensor))
+        return sorted(await self._joined("alarms"), key=lambda alarm: -alarm.raised_s)
 
-    async def history(
-        self, *, sensor: str | None = None, alarm_id: str | None = None, limit: int = 200
-    ) -> list[Event]:
-        return list(await self._first("history", sensor=sensor, alarm_id=alarm_id, limit=limit))
+    async def alarm(self, alarm_id: str) -> Any:
+        return await self._first("alarm", alarm_id)
+
+    async def cleared(self, subject: Subject = PLANT, **options: Any) -> Any:
+        return await self._first("cleared", subject, **options)
+
+    async def history(self, subject: Subject = PLANT, **options: Any) -> Any:
+        return await self._first("history", subject, **options)
+
+    async def journal(self, subject: Subject = PLANT) -> Any:
+        return await self._first("journal", subject)
+
+    async def annotate(self, alarm_id: str, note: str) -> Any:
+        return await self._first("annotate", alarm_id, note)
+
+    async def close(self, alarm_id: str, found: str, note: str = "", **options: Any) -> Any:
+        return await self._first("close", alarm_id, found, note, **options)
 
     async def waveform(self, alarm_id: str) -> Any:
         return await self._first("waveform", alarm_id)
@@ -102,6 +111,13 @@ class MergedFacade:
 
     async def shelve(self, alarm_id: str, until_s: float, note: str = "", **options: Any) -> Any:
         return await self._first("shelve", alarm_id, until_s, note, **options)
+
+    def _keeper(self, name: str, options: dict[str, Any]) -> Worker:
+        """Return the worker of a declared machine, or else of a sensor."""
+        config = self._parent.config
+        declared = name in config.machines and not options.get("of_sensor")
+        its = (each for each, sensor in config.sensors.items() if declared and sensor.machine == name)
+        return self._owner(next(its, name))
 
     def _owner(self, name: str) -> Worker:
         number = self._parent.share.worker_of(name)

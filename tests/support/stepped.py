@@ -4,9 +4,11 @@ import asyncio
 import math
 from unittest import mock
 
+from monitor.alarms.alarm import Event
 from monitor.config.schema import Config
 from monitor.daemon.daemon import Daemon
 from monitor.sensors.fleet import Setups
+from monitor.store.history import PLANT, Subject
 from tests.support.bursts import message
 
 START_S = 1_800_000_000.0
@@ -80,7 +82,8 @@ class SteppedDaemon:
 
     def history(self, sensor=None):
         """Return the events, oldest first."""
-        return self.ask("history", sensor=sensor)[::-1]
+        told = self.ask("history", PLANT if sensor is None else Subject((sensor,)))
+        return [each for _, each in told[::-1] if isinstance(each, Event)]
 
     def events(self, sensor=None):
         return [(event.name, event.alarm.condition) for event in self.history(sensor)]

@@ -71,6 +71,10 @@ def test_an_old_state_folder_still_holds_everything(tmp_path, broker, folder):
             "cleared",
             "raised",
         ]
+        assert [event["note"] for event in daemon.api("history?sensor=pump")["events"]][:2] == [
+            "spare ordered",
+            "",
+        ]
         assert daemon.api("sensors/pump/trend")["condition"][0] == "healthy"
         assert daemon.request(f"/api/v1/alarms/{pump['id']}/waveform.npz", text=False)[1].startswith(b"PK")
         assert daemon.api("sensors/pump")["denoisers"] == [{"method": "vme", **tuned}]
@@ -145,7 +149,8 @@ for fatal in itertools.count():
 
 def test_a_migration_that_is_killed_at_every_step_in_turn_loses_nothing(tmp_path):
     folder = shutil.copytree(FOLDERS[1], tmp_path / "state")
-    queries = [f"SELECT * FROM {table}" for table in ("alarms", "outbox", "waveforms")]
+    queries = [f"SELECT * FROM {table}" for table in ("alarms", "outbox")]
+    queries += ["SELECT alarm_id, time_s, rate_hz, unit, rpm, axes, rows, samples FROM waveforms"]
     queries += ["SELECT seq, alarm FROM events", "SELECT name, watch, last_seen_s FROM sensors"]
     queries += ["SELECT sensor, time_s, condition, rms_g, rpm FROM trend"]
     before = [query(folder, sql) for sql in queries]

@@ -1,7 +1,7 @@
 import asyncio
 import sqlite3
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -10,11 +10,12 @@ import pytest
 
 from monitor.alarms.alarm import Alarm, Event
 from monitor.health import Health
-from monitor.store import rows, thinning
+from monitor.store import history, rows, thinning
 from monitor.store.schema import connect
 from monitor.store.store import Store
 from monitor.store.trend import Trend, TrendPoint
 from pipelines.diagnosis.verdict import Levels, Verdict
+from pipelines.errors import InputError
 from pipelines.signals.block import Block
 from pipelines.signals.frame import Frame
 
@@ -39,6 +40,10 @@ def session(folder, work=None):
     return asyncio.run(run())
 
 
+async def events_in(store):
+    return await store.ask(lambda db: history.history(db, history.PLANT, None, history.END, 10))
+
+
 async def raise_alarm(store):
     store.changes.alarms[ALARM.id] = ALARM
     store.changes.events.append((1, Event("raised", 100.0, ALARM), ["broker", "mail"]))
@@ -47,7 +52,7 @@ async def raise_alarm(store):
         ALARM.id, Frame(np.arange(12, dtype=np.float32).reshape(3, 4), 100.0, axes=tuple("xyz"))
     )
     await store.flush()
-    return await store.events(ALARM.sensor, None, 10)
+    return await events_in(store)
 
 
 def test_alarms_unsent_alerts_and_waveforms_outlive_the_process(tmp_path):
@@ -80,9 +85,10 @@ def test_a_damaged_database_is_kept_and_what_can_be_read_is_used(tmp_path, seed)
     path.write_bytes(content)
 
     async def work(store):
+        with suppress(InputError):  # a question may be the first to meet the damage
+            await raise_alarm(store)
         await raise_alarm(store)
-        await raise_alarm(store)
-        return await store.events(None, "a1", 10)
+        return await events_in(store)
 
     _, problems, events = session(tmp_path, work)
     assert len(events) == 1
@@ -122,7 +128,7 @@ def test_an_odd_stored_alarm_is_no_damage_to_the_file(tmp_path, change):
     with closing(sqlite3.connect(tmp_path / "bearingd.db")) as db, db:
         odd = orjson.dumps(asdict(replace(ALARM, id="a2")) | change)
         db.execute("INSERT INTO alarms VALUES ('a2', 'pump', NULL, NULL, ?)", (odd,))
-    stored, problems, events = session(tmp_path, lambda store: store.events(None, None, 10))
+    stored, problems, events = session(tmp_path, events_in)
     readable = "colour" in change
     assert [alarm.id for alarm in stored.alarms] == ["a1", "a2"][: 1 + readable]
     assert (list(problems), len(events)) == (["database"] * (not readable), 1)
