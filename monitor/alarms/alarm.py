@@ -56,6 +56,7 @@ class Alarm:
     measured_s: float | None = None  # of the signal behind the latest change to the finding
     found: Found | None = None  # what a person has found, on closing it
     work_order: str = ""
+    part: str = ""
 
     @classmethod
     def of(

@@ -9,7 +9,7 @@ from pipelines.detectors.impacts import HAMMERING, Impacts
 from pipelines.detectors.observations import Observations
 from pipelines.diagnosis import running
 from pipelines.diagnosis.axis import Axis
-from pipelines.diagnosis.baseline import LOAD_DB, Normal, OperatingPoint, shifted
+from pipelines.diagnosis.baseline import LOAD_DB, Normal, OperatingPoint, State, shifted
 from pipelines.diagnosis.belief import Belief, UsualLines, add_evidence, bearing_key, believe, learn_lines
 from pipelines.diagnosis.change import Change, compare
 from pipelines.diagnosis.running import Motion
@@ -119,8 +119,8 @@ def appraise(
     return Appraisal(measured, motion, True, features_db, normal, change, beliefs, unassessed, impacts)
 
 
-def learn(axis: Axis, block: Block, appraisal: Appraisal, *, driven: bool, speed_holds: bool) -> None:
-    """Teach the baseline a judged reading of a machine on which nothing is suspected."""
+def learn(axis: Axis, block: Block, appraisal: Appraisal, *, driven: bool, speed_holds: bool) -> State:
+    """Teach the baseline a judged reading of a machine on which nothing is suspected. Return its state."""
     assert appraisal.features_db is not None
     turning = running.is_surely_turning(block, appraisal.measured, driven=driven)
     span_s = block.span_s or block.duration_s
@@ -137,6 +137,7 @@ def learn(axis: Axis, block: Block, appraisal: Appraisal, *, driven: bool, speed
         key = bearing_key(belief.assessment.bearing)
         state.lines[key] = learn_lines(state.lines.get(key), belief)
     axis.onset = None
+    return state
 
 
 def _beliefs(

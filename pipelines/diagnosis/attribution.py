@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pipelines.bearings.orders import Bearing
 from pipelines.diagnosis.evidence import AGAINST, Evidence, Hearing
-from pipelines.diagnosis.finding import DAMAGE
+from pipelines.diagnosis.finding import DAMAGE, Symptom
 from pipelines.diagnosis.watch import Watch
 from pipelines.measuring.impacts import ImpactSpectrum
 from pipelines.models.general_input import place_orders
@@ -26,6 +26,8 @@ TRANSFER_MARGIN = 4.0  # a fault's noise may travel this much better than its li
 NEWEST = 0.4  # the weight of the latest amplitude
 PEAK_DECAY = 0.98  # for each block
 TOGETHER_S = 60.0  # besides two of their intervals, within which two sensors' blocks are compared
+OF_A_SHAFT = {"imbalance", "misalignment", "change"}
+STRIKING = ("looseness", "gear", "flow")  # faults that may raise the noise too
 
 
 class Heard(NamedTuple):
@@ -81,8 +83,14 @@ def relate(new: Heard, old: Heard) -> Relation:
     """Return what `new` is to `old`. A finding that stands on `old` is not moved for a small difference."""
     one, other = new.evidence.symptom, old.evidence.symptom
     stands = old.evidence.finding is not None
-    if one.kind != DAMAGE:
+    if one.kind != other.kind:  # a zone belongs to the fault that makes up the velocity
+        damage, relation = (one, Relation.SOURCE) if one.kind == DAMAGE else (other, Relation.ECHO)
+        return relation if damage.shakes and (stands or not damage.delay_s) else Relation.APART
+    if one.kind != DAMAGE or (one.part and other.part and _are_akin(one, other)):
         return Relation.SOURCE if one.level > other.level and not stands else Relation.ECHO
+    if one.part or other.part:
+        named, rest, relation = (one, other, Relation.SOURCE) if one.part else (other, one, Relation.ECHO)
+        return relation if _explains(named, rest) else Relation.APART
     if new.watch is old.watch:
         if stands and not old.watch.watches(old.evidence):
             return Relation.SOURCE
@@ -116,6 +124,21 @@ def bearing_of(watch: Watch, order: float | None) -> Bearing | None:
         b for b in watch.setup.bearings for each in place_orders(b.orders) if abs(own / each - 1) < OWN_ORDER
     )
     return next(fits, None)
+
+
+def _are_akin(one: Symptom, other: Symptom) -> bool:
+    """Whether two symptoms of the drive train may be one fault. A loose part rattles at every frequency."""
+    faults = {one.fault, other.fault}
+    return one.part == other.part or len(faults) == 1 or "looseness" in faults or faults <= OF_A_SHAFT
+
+
+def _explains(named: Symptom, rest: Symptom) -> bool:
+    """Whether a fault of the drive train accounts for a symptom that is laid to no part."""
+    if rest.part or rest.bearing or named.as_found:
+        return False
+    if rest.fault == "bearing":  # blows in no rhythm
+        return rest.frequency_hz is None and named.fault in STRIKING
+    return rest.fault == "change" or named.fault in STRIKING
 
 
 def _by_level(new: Heard, old: Heard, stands: bool) -> Relation:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.arrays import Floats
-from pipelines.measuring.levels import BAND_EDGES, FEATURES, KURTOSIS, NOISE, OVERALL, VELOCITY
+from pipelines.diagnosis.usual_tones import UsualTones
+from pipelines.measuring.levels import BAND_EDGES, FEATURES, KURTOSIS, NOISE, OVERALL, TONAL_BANDS, VELOCITY
 
 ESTABLISHED = 5  # readings, whose median is a state's first level
 DAY_S = 86_400.0
@@ -31,7 +32,7 @@ LOAD_DB[[KURTOSIS, OVERALL, VELOCITY]] = 4.5, 11.3, 11.3
 RISE_DB = np.full(FEATURES, 6.0)
 RISE_DB[KURTOSIS] = 3.0
 # What a tone moves: each band's power, and the noise of the three lowest, which are narrower than its skirts.
-TONAL = np.isin(np.arange(FEATURES), [*range(KURTOSIS), *range(NOISE, NOISE + 3)])
+TONAL = np.isin(np.arange(FEATURES), [*range(KURTOSIS), *range(NOISE, NOISE + TONAL_BANDS)])
 RISE_DB[TONAL] = 15.0  # a neighbour that starts up can treble a quiet band
 _LEVELS = np.ones(FEATURES)  # the features that follow speed and calibration
 _LEVELS[KURTOSIS] = 0.0
@@ -68,6 +69,7 @@ class State:
     lines: dict[str, list[float]] = field(default_factory=dict)  # by bearing: see belief.UsualLines
     shaft_share: float = 0.0  # of its readings, in which the shaft's lines or a signal bore out the speed
     climbed_db: float | None = None  # the RMS when it last rose by CLIMB_DB
+    tones: UsualTones = field(default_factory=UsualTones)
 
     @property
     def is_telling(self) -> bool:
@@ -113,14 +115,31 @@ class Baseline:
         if mature := [each for each in known if each.is_telling]:
             elder = state if state.is_telling else self._nearest(mature, point)
             assert elder.ceiling_db is not None
-            # Between two speeds may lie a resonance.
-            slack = min(max(self._distance(elder, point) - 1, 0.0) / 2, 1.0)
-            lasting_db = elder.ceiling_db + self._shift_db(elder, point) + (1 + slack) * RISE_DB
+            lasting_db = elder.ceiling_db + self._shift_db(elder, point) + self._slack(elder, point) * RISE_DB
         lowest_db = state.floor_db.item(OVERALL) + _STEEPEST_SLOPE * min(_log_speed(state.point, point), 0.0)
         maturity = min(state.age_s / MATURE_S, 1.0)
         return Normal(
             floor_db, ceiling_db, limit_db, lasting_db, lowest_db, maturity, state, self._holds(state, point)
         )
+
+    def expected_tones(
+        self, point: OperatingPoint, description: str
+    ) -> tuple[dict[str, float], float, float] | None:
+        """Return the usual tones, the dB that this point adds to them, and the rise in dB that counts."""
+        known = [
+            state
+            for state in self._comparable(point)
+            if same_rate(state.point, point)
+            and state.tones.description == description
+            and state.tones.count >= ESTABLISHED
+        ]
+        if not known:
+            return None
+        state = self._nearest([state for state in known if state.is_telling] or known, point)
+        rise_db = self._slack(state, point) * RISE_DB.item(VELOCITY)
+        if not state.is_telling:
+            rise_db += LOAD_DB.item(VELOCITY) - RISE_DB.item(VELOCITY)
+        return state.tones.highest, self._shift_db(state, point).item(VELOCITY), rise_db
 
     def learn(
         self,
@@ -219,6 +238,10 @@ class Baseline:
             del self.states[min(range(MAX_STATES), key=lambda number: self.states[number].count)]
         self.states.append(State(point))
         return self.states[-1]
+
+    def _slack(self, state: State, point: OperatingPoint) -> float:
+        """Return from 1 to 2: between two speeds may lie a resonance."""
+        return 1 + min(max(self._distance(state, point) - 1, 0.0) / 2, 1.0)
 
     def _holds(self, state: State, point: OperatingPoint) -> bool:
         return (

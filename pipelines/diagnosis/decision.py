@@ -8,12 +8,14 @@ from pipelines.diagnosis.appraisal import Appraisal, appraise, learn, point_of
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.evidence import Evidence, Occasion
 from pipelines.diagnosis.finding import ABILITY, CHANGE, DAMAGE, SENSOR_FAULT, SIGNAL, RepairOutcome
-from pipelines.diagnosis.limits import breaches_of, level_signs, levels_of
+from pipelines.diagnosis.limits import breaches_of, hangs_on_class, level_signs, levels_of
 from pipelines.diagnosis.machine import review
+from pipelines.diagnosis.naming import Naming
 from pipelines.diagnosis.running import Motion, is_surely_turning
 from pipelines.diagnosis.sensor_checks import sensor_signs
 from pipelines.diagnosis.stating import state_verdict
 from pipelines.diagnosis.symptoms import Signs, damage_signs
+from pipelines.diagnosis.tone_watch import learn_tones
 from pipelines.diagnosis.verdict import Verdict
 from pipelines.diagnosis.watch import Watch
 from pipelines.measuring.measurement import Measurement
@@ -40,6 +42,17 @@ def decide(
     for more in (sensor_signs(watch, appraisals, block), level_signs(levels, breaches, setup, followed)):
         signs.shown.update(more.shown)
         signs.absent.update(more.absent)
+    undecided = hangs_on_class(levels, setup) and bool(judged)
+    stirring = bool(signs.shown or watch.evidence or watch.repair or undecided) or not signs.absent.get(
+        CHANGE, True
+    )
+    growth = watch.tones.read(axes, appraisals, measurement, setup, stirring=stirring, reading=watch.readings)
+    doubt = None
+    if growth is not None:
+        naming = Naming(growth, axes, appraisals, block, setup)
+        naming.add_to(signs, (watch.repair or {}) | watch.evidence)
+        if undecided:
+            doubt = sentences.class_sentence(levels.velocity_mm_s or 0.0, naming.composition())
     if not block.same_burst:
         watch.readings += 1
         watch.interval_s = block.span_s
@@ -70,11 +83,15 @@ def decide(
         if watch.repair:
             outcome = _repair_outcome(watch, judged)
         if _is_unsuspected(watch) and block.flaw != "shared_id":
-            for axis, appraisal in zip(axes, appraisals, strict=True):
+            for index, (axis, appraisal) in enumerate(zip(axes, appraisals, strict=True)):
                 if appraisal.is_instructive and not (watch.repair and appraisal.motion is Motion.OFF_SPEED):
-                    learn(axis, block, appraisal, driven=driven, speed_holds=speed_holds)
+                    state = learn(axis, block, appraisal, driven=driven, speed_holds=speed_holds)
+                    if growth is not None:
+                        learn_tones(state, index, appraisal, growth)
     inferences = sum(assessment.inferences for each in seen for assessment in each.bearings)
-    verdict = state_verdict(watch, measurement, appraisals, signs, levels, breaches, inferences, outcome)
+    verdict = state_verdict(
+        watch, measurement, appraisals, signs, levels, breaches, inferences, outcome, doubt
+    )
     return closing.excused(watch, verdict)
 
 
@@ -92,7 +109,7 @@ def _occasion(watch: Watch, block: Block, judged: Sequence[Appraisal]) -> Occasi
 def _gather(watch: Watch, signs: Signs, occasion: Occasion, *, trusted: bool) -> None:
     delays, repair = watch.setup.delays, watch.repair or {}
     for subject, symptom in signs.shown.items():
-        if repair and subject == CHANGE:  # what a repair has left behind is no load
+        if repair:  # what a repair has left behind is no load
             symptom = symptom._replace(delay_s=0.0)
         watch.evidence.setdefault(subject, Evidence(symptom)).show(symptom, occasion, delays)
     for by_subject in (watch.evidence, repair):
@@ -126,12 +143,12 @@ def _repair_outcome(watch: Watch, judged: Sequence[Appraisal]) -> RepairOutcome 
 
 
 def _is_unsuspected(watch: Watch) -> bool:
-    """Whether it may learn: nothing speaks of damage on the machine, and the sensor has lost no ability."""
+    """Whether it may learn: no damage has shown on the machine, and the sensor has lost no ability."""
     if ABILITY in watch.evidence and watch.evidence[ABILITY].count:
         return False
     for other in watch.group:
         for evidence in other.evidence.values():
             standing = evidence.finding is not None or (other is watch and evidence.count)
-            if standing and evidence.symptom.kind == DAMAGE:
+            if standing and evidence.symptom.kind == DAMAGE and not evidence.symptom.as_found:
                 return False
     return True

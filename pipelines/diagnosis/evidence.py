@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pipelines.conditions import PLACED
+from pipelines.conditions import FAMILIES, PLACED
 from pipelines.diagnosis.baseline import DAY_S, LOAD_REACH, SPEED_REACH, OperatingPoint, same_rate
 from pipelines.diagnosis.finding import DAMAGE, SENSOR_FAULT, Finding, Severity, Symptom
 from pipelines.diagnosis.setup import Delays
@@ -51,7 +51,7 @@ class Evidence:
     level_db: float | None = None
     count: float = 0.0
     critical: float = 0.0  # the same count, of readings in which it is critical
-    votes: dict[str, float] = field(default_factory=dict)  # by condition
+    votes: dict[str, float] = field(default_factory=dict)  # by Symptom.name
     first_s: float = 0.0
     first_level: float = 0.0  # when it last began to show
     shown_s: float = 0.0
@@ -86,9 +86,9 @@ class Evidence:
             self.firm += symptom.firm
             self.doubts += not symptom.firm
             self.intermittent |= bool(self.clean and self.finding)
-        self.votes = {condition: votes * FORGETTING for condition, votes in self.votes.items()}
-        self.votes[symptom.condition] = self.votes.get(symptom.condition, 0.0) + 1
-        if symptom.condition == self._prevailing(delays):
+        self.votes = {name: votes * FORGETTING for name, votes in self.votes.items()}
+        self.votes[symptom.name] = self.votes.get(symptom.name, 0.0) + 1
+        if symptom.name == self._prevailing(delays):
             self.symptom = symptom
         if symptom.severity == "critical" or not symptom.firm:
             self.milder_s = 0.0
@@ -179,13 +179,13 @@ class Evidence:
         return not self.count and not remembered
 
     def _prevailing(self, delays: Delays) -> str:
-        """Return the condition to name: a place rather than none, and another only once it clearly leads."""
-        votes, named = self.votes, self.symptom.condition
-        best = max(votes, key=lambda condition: votes[condition] * (1 + 2 * (condition in PLACED)))
+        """Return the name to give: a place or a cause rather than none, and another once it clearly leads."""
+        votes, named, causes = self.votes, self.symptom.name, PLACED + FAMILIES
+        best = max(votes, key=lambda name: votes[name] * (1 + 2 * (name in causes)))
         if self.finding is None or named not in votes:
             return best
-        if named in PLACED:
-            return best if best in PLACED and votes[best] > 2 * votes[named] else named
+        if named in causes:
+            return best if best in causes and votes[best] > 2 * votes[named] else named
         return best if votes[best] > min(delays.persistence, 3) - 1 else named
 
     def _follow(self, occasion: Occasion, axis: str) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from pipelines.conditions import PLACED
+from pipelines.conditions import FAMILIES, PLACED
 from pipelines.diagnosis.actions import action_for
 
 Severity = Literal["warning", "critical"]
@@ -22,7 +22,7 @@ class Symptom(NamedTuple):
     condition: str
     severity: Severity
     summary: str
-    fault: str | None = None  # of damage: a place, `bearing` or `change`
+    fault: str | None = None  # of damage: a place, `bearing`, one of FAMILIES, or `change`
     axis: str = ""
     bearing: str | None = None
     frequency_hz: float | None = None  # of its impacts
@@ -31,11 +31,23 @@ class Symptom(NamedTuple):
     delay_s: float = 0.0  # of running, for which it must stay before it counts
     weight: float = 1.0  # of one reading, towards persistence
     level: float = 0.0  # orders the symptoms of one subject
+    part: str = ""  # of the drive train, if all of the machine's sensors may hear it alike
+    shakes: bool = False  # whether it accounts for the velocity, and so for a zone
+    as_found: bool = False  # whether it is named from the zone, and has not been seen to grow
+
+    @property
+    def name(self) -> str:
+        """What the readings of one subject vote on."""
+        return self.fault if self.fault in FAMILIES else self.condition
 
     @property
     def precision(self) -> int:
-        """How much it says of the cause: a change, impacts, a damaged bearing, or a place in that."""
-        return (self.fault not in (None, "change")) + (self.bearing is not None) + (self.condition in PLACED)
+        """How much it says of a bearing: nothing, impacts, a damaged bearing, or a place in that."""
+        return (
+            (self.fault not in (None, "change", *FAMILIES))
+            + (self.bearing is not None)
+            + (self.condition in PLACED)
+        )
 
 
 class Dismissal(NamedTuple):
@@ -63,6 +75,7 @@ class Finding:
     bearing: str | None = None
     heard_at: tuple[str, ...] = ()  # sensors, its own first
     dismissal: Dismissal | None = None  # while it has one, it is no alarm
+    part: str = ""  # of the drive train
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> Finding:
@@ -81,6 +94,8 @@ class Finding:
     @property
     def component(self) -> str:
         """The part that it is about."""
+        if self.part:
+            return self.part
         if self.kind == ZONE and self.machine:
             return self.machine
         return " at ".join(filter(None, (self.bearing, self.sensor))) or "the machine"

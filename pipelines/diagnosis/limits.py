@@ -3,12 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Collection
 
-from pipelines.diagnosis.finding import ZONE, Severity, Symptom
+from pipelines.diagnosis.finding import ZONE, Symptom
 from pipelines.diagnosis.sentences import breach_sentence
 from pipelines.diagnosis.setup import Setup
 from pipelines.diagnosis.symptoms import Signs
 from pipelines.diagnosis.verdict import LEVEL_NAMES, Breach, Levels
-from pipelines.machines.zones import MOST_LENIENT, ZONE_BOUNDS_MM_S
+from pipelines.machines.zones import MOST_LENIENT, STRICTEST, ZONE_BOUNDS_MM_S
 from pipelines.measuring.levels import Reading
 from pipelines.signals.units import G_PER_UNIT
 
@@ -28,18 +28,13 @@ def levels_of(readings: list[Reading], unit: str | None, setup: Setup) -> Levels
         return Levels(None, None, *shape)
     scale = G_PER_UNIT[unit]
     velocity_mm_s = float(f"{velocity * scale:.4g}") or None
-    zone = "ABCD"[bisect_right(_bounds(setup), velocity_mm_s)] if velocity_mm_s else None
+    zone = "ABCD"[bisect_right(bounds_mm_s(setup), velocity_mm_s)] if velocity_mm_s else None
     return Levels(float(f"{rms * scale:.5g}"), float(f"{peak * scale:.5g}"), *shape, velocity_mm_s, zone)
 
 
 def breaches_of(levels: Levels, setup: Setup) -> tuple[Breach, ...]:
     """Return ISO zone C or D, and each of the user's limits that is exceeded."""
-    breaches = []
-    if levels.velocity_mm_s is not None and levels.zone in ("C", "D"):
-        severity: Severity = "warning" if levels.zone == "C" else "critical"
-        breaches.append(
-            Breach(ZONE, levels.velocity_mm_s, _bounds(setup)["BCD".index(levels.zone)], severity)
-        )
+    breaches = [zone] if (zone := zone_breach(levels.velocity_mm_s or 0.0, setup)) else []
     for name, limit in setup.limits.items():
         if (value := getattr(levels, name)) is None:
             continue
@@ -48,6 +43,20 @@ def breaches_of(levels: Levels, setup: Setup) -> tuple[Breach, ...]:
         elif limit.warning is not None and value > limit.warning:
             breaches.append(Breach(name, value, limit.warning, "warning"))
     return tuple(breaches)
+
+
+def zone_breach(velocity_mm_s: float, setup: Setup) -> Breach | None:
+    """Return the breach that a velocity in zone C or D is."""
+    _, zone_c, zone_d = bounds_mm_s(setup)
+    if velocity_mm_s >= zone_d:
+        return Breach(ZONE, velocity_mm_s, zone_d, "critical")
+    return Breach(ZONE, velocity_mm_s, zone_c, "warning") if velocity_mm_s >= zone_c else None
+
+
+def hangs_on_class(levels: Levels, setup: Setup) -> bool:
+    """Whether no class is given, and the velocity would be in zone D for one class and fine for another."""
+    velocity_mm_s = levels.velocity_mm_s or 0.0
+    return not setup.machine_class and ZONE_BOUNDS_MM_S[STRICTEST][2] <= velocity_mm_s < bounds_mm_s(setup)[1]
 
 
 def level_signs(
@@ -66,11 +75,16 @@ def level_signs(
         if name in followed and name not in signs.shown and value is not None:
             given = setup.limits.get(name)
             limit = (
-                _bounds(setup)[1] if name == ZONE else (given.warning or given.critical) if given else None
+                bounds_mm_s(setup)[1]
+                if name == ZONE
+                else (given.warning or given.critical)
+                if given
+                else None
             )
             signs.absent[name] = limit is None or value <= limit * (1 - DEADBAND)
     return signs
 
 
-def _bounds(setup: Setup) -> tuple[float, float, float]:
+def bounds_mm_s(setup: Setup) -> tuple[float, float, float]:
+    """Return where zones B, C and D begin."""
     return ZONE_BOUNDS_MM_S[setup.machine_class or MOST_LENIENT]

@@ -8,7 +8,7 @@ from pipelines.diagnosis.attribution import LOUDER, Heard, Relation, bearing_of,
 from pipelines.diagnosis.baseline import DAY_S
 from pipelines.diagnosis.belief import bearing_key
 from pipelines.diagnosis.evidence import Evidence
-from pipelines.diagnosis.finding import BEARING, DAMAGE, ZONE, Finding
+from pipelines.diagnosis.finding import BEARING, DAMAGE, ZONE, Finding, Symptom
 from pipelines.diagnosis.watch import Watch
 from pipelines.signals.block import BLOCK_S
 
@@ -62,7 +62,7 @@ def repair(watch: Watch, time_s: float) -> None:
 
 def review(watch: Watch, *, final: bool = False) -> None:
     """Bring the findings up to date with one sensor's evidence. With `final`, no more evidence will come."""
-    for evidence in sorted(watch.evidence.values(), key=lambda each: -each.symptom.precision):
+    for evidence in sorted(watch.evidence.values(), key=lambda each: _turn(each.symptom)):
         if evidence.finding is None:
             echoed, evidence.echo_of = evidence.echo_of, None
             if evidence.count:
@@ -71,6 +71,11 @@ def review(watch: Watch, *, final: bool = False) -> None:
         if evidence.finding is not None:
             _follow(Heard(watch, evidence))
     watch.evidence = {subject: each for subject, each in watch.evidence.items() if not each.is_spent}
+
+
+def _turn(symptom: Symptom) -> tuple[int, bool, bool]:
+    """The symptom that says most is placed first, so that the vaguer ones become its echoes."""
+    return -symptom.precision, not symptom.part, symptom.kind != DAMAGE
 
 
 def _place(new: Heard, echoed: str | None, final: bool) -> None:
@@ -134,7 +139,9 @@ def _follow(own: Heard) -> None:
         evidence.end()
         return
     severity = evidence.severity(setup.delays, finding.severity)
-    if any(each.evidence.critical >= each.watch.setup.delays.persistence for each in echoes):
+    # A tone that fills a quiet band is a large change, and may still be a slight fault.
+    weighty = (each for each in echoes if not symptom.part or each.evidence.symptom.fault != "change")
+    if any(each.evidence.critical >= each.watch.setup.delays.persistence for each in weighty):
         severity = "critical"
     elsewhere = sorted({each.watch.setup.sensor for each in echoes if each.watch is not own.watch})
     summary = symptom.summary + f" It is also heard at {', '.join(elsewhere)}." * bool(elsewhere)
@@ -142,6 +149,8 @@ def _follow(own: Heard) -> None:
         finding,
         sensor=setup.sensor,
         machine=setup.machine,
+        kind=symptom.kind,
+        part=symptom.part,
         condition=symptom.condition,
         severity=severity,
         summary=summary,
@@ -154,10 +163,9 @@ def _follow(own: Heard) -> None:
 
 def _like(own: Heard) -> Iterator[Heard]:
     """Yield the machine's other evidence that could be about the same fault."""
-    kind = own.evidence.symptom.kind
-    for watch in own.watch.group if kind in SHARED_KINDS else ():
+    for watch in own.watch.group if own.evidence.symptom.kind in SHARED_KINDS else ():
         for evidence in watch.evidence.values():
-            if evidence is not own.evidence and evidence.symptom.kind == kind:
+            if evidence is not own.evidence and evidence.symptom.kind in SHARED_KINDS:
                 yield Heard(watch, evidence)
 
 

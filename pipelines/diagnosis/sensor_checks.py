@@ -9,6 +9,8 @@ from pipelines.diagnosis.running import Motion
 from pipelines.diagnosis.sentences import EARLY_RATE_HZ
 from pipelines.diagnosis.symptoms import Signs
 from pipelines.diagnosis.watch import Watch
+from pipelines.machines.zones import MOST_LENIENT
+from pipelines.measuring.levels import velocity_needs_s
 from pipelines.measuring.signal_quality import DESCRIPTIONS
 from pipelines.signals.block import Block
 
@@ -74,7 +76,11 @@ def not_watched(watch: Watch, appraisals: Sequence[Appraisal], block: Block) -> 
     if block.unit is None:
         notes.append("velocity: the unit is not known")
     elif appraisals[0].measured.reading.velocity_per_g is None:
-        notes.append("velocity: it takes 1 s of signal without a gap")
+        notes.append(f"velocity: it takes {velocity_needs_s(block.rpm):.2g} s of signal without a gap")
+    elif judged and not watch.setup.machine_class:
+        notes.append(f"velocity by the machine's own class: none is given, so {MOST_LENIENT} is assumed")
+    if judged and not block.rpm:
+        notes.append("faults of shafts, gears, belts and blades: with no speed they show only as a change")
     if any(each.normal is None for each in judged):
         notes.append("changes in level: there is no baseline for this sample rate and axis yet")
     elif any(each.normal is not None and each.normal.lasting_limit_db is None for each in judged):

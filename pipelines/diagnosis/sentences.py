@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from pipelines.bearings.orders import Bearing
 from pipelines.detectors.impacts import OtherLine
+from pipelines.detectors.noise import Cause
+from pipelines.detectors.suspicion import Suspicion
 from pipelines.diagnosis.change import Change
 from pipelines.diagnosis.finding import Finding, Severity, Symptom
 from pipelines.diagnosis.verdict import Breach
+from pipelines.machines.zones import MOST_LENIENT, STRICTEST
 from pipelines.measuring.levels import KURTOSIS, NOISE, OVERALL, band_hz, band_of
 from pipelines.models.model import Line
 
@@ -44,12 +47,20 @@ _LEVELS = {  # how each is spoken of, and its unit
     "velocity_mm_s": ("Velocity", " mm/s"),
     "zone": ("Velocity", " mm/s"),
 }
+_LIKELY = ": likely "
+_WAYS = {
+    "horizontal": ", horizontally,",
+    "vertical": ", vertically,",
+    "radial": ", radially,",
+    "axial": ", axially,",
+}
+_FIND_THE_CAUSE = "no one cause stands out, so look at the spectrum and check the mounting."
 _RESCALE = "that is hardly possible, so first check the sensor's unit and scale."
 _ADVICE = {
     "warning": "check lubrication, watch the trend and plan a replacement",
     "critical": "replace the bearing at the first chance",
 }
-_LOOK = {"warning": "inspect the machine and check lubrication", "critical": "inspect the machine now"}
+_LOOK = {"warning": "inspect the machine", "critical": "inspect the machine now"}
 
 
 def healthy_sentence(other_line: OtherLine | None, rate_hz: float) -> str:
@@ -147,7 +158,8 @@ def impacts_sentence(line: OtherLine | None, kurtosis: float, severity: Severity
 
 def louder_sentence(symptom: Symptom) -> str:
     """Say that a rise is being watched, since a load could explain it."""
-    return f"{symptom.summary.partition(';')[0]}. A load may explain that; if it stays, it becomes an alarm."
+    rise = symptom.summary.partition(_LIKELY)[0].partition(";")[0]
+    return f"{rise}. A load may explain that; if it stays, it becomes an alarm."
 
 
 def pauses_sentence(filled: float) -> str:
@@ -182,7 +194,52 @@ def breach_sentence(breach: Breach) -> str:
     name, unit = _LEVELS[breach.level]
     if breach.level != "zone":
         return f"{name} is {breach.value:.3g}{unit}, above its limit of {breach.limit:.3g}{unit}."
+    return f"{zone_clause(breach)}: {_RESCALE if breach.value > IMPLAUSIBLE_MM_S else _FIND_THE_CAUSE}"
+
+
+def zone_clause(breach: Breach) -> str:
+    """Say which zone the velocity is in."""
     zone = "D" if breach.severity == "critical" else "C"
-    return f"{name} is {breach.value:.3g}{unit}, in ISO zone {zone} (above {breach.limit:.3g}{unit}): " + (
-        _RESCALE if breach.value > IMPLAUSIBLE_MM_S else "check balance, alignment and mounting."
+    return f"Velocity is {breach.value:.3g} mm/s, in ISO zone {zone} (above {breach.limit:.3g} mm/s)"
+
+
+def class_sentence(velocity_mm_s: float, suspicion: Suspicion | None) -> str:
+    """Say that a velocity cannot be called good or bad without the machine's class."""
+    cause = f" If it is too much, the likely cause is {suspicion.cause}." if suspicion else ""
+    return (
+        f"Velocity is {velocity_mm_s:.3g} mm/s: zone B for the class that was assumed, {MOST_LENIENT}, "
+        f"but zone D for {STRICTEST}. Give the machine's class.{cause}"
     )
+
+
+def growth_sentence(suspicion: Suspicion, usual: float, now: float, unit: str | None, share: float) -> str:
+    """Say how far some tones have risen, what that is likely to be, and what to check."""
+    if unit:
+        rise = (
+            f"risen from {_figure(usual)} to {_figure(now)} {unit}"
+            if usual
+            else f"come up to {_figure(now)} {unit}"
+        )
+    else:
+        rise = f"risen to {now / usual:.1f} times its baseline" if usual else "come up"
+    way = _WAYS.get(suspicion.view.direction or "", "")
+    sign = suspicion.sign[0].upper() + suspicion.sign[1:]
+    return f"{sign} has {rise}{way} and makes up {min(share, 1):.0%} of the vibration{_likely(suspicion)}"
+
+
+def made_up_sentence(clause: str, suspicion: Suspicion, share: float) -> str:
+    """Go on from a clause about the velocity to what makes that up."""
+    return f"{clause}, and {suspicion.sign} makes up {share:.0%} of the velocity{_likely(suspicion)}"
+
+
+def cause_sentence(clause: str, cause: Cause) -> str:
+    """Go on from a clause about a rise to its likely cause."""
+    return f"{clause}, {cause.sign}{_likely(cause)}"
+
+
+def _likely(found: Suspicion | Cause) -> str:
+    return f"{_LIKELY}{found.cause}. {found.check}"
+
+
+def _figure(value: float) -> str:
+    return f"{float(f'{value:.2g}'):g}"

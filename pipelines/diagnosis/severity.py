@@ -15,9 +15,17 @@ CRITICAL_RMS_G, CRITICAL_PEAK_G = 2.5, 25.0
 
 
 def severity_of(
-    block: Block, reading: Reading, level_db: float, change: Change | None, onset: tuple[float, float | None]
+    block: Block,
+    reading: Reading,
+    level_db: float,
+    change: Change | None,
+    onset: tuple[float, float | None],
+    of_zone_d: float = 0.0,
 ) -> Severity:
-    """`onset` is the level and speed at which the fault was first seen. Speeding up makes nothing worse."""
+    """`onset` is the level and speed at which the fault was first seen. Speeding up makes nothing worse.
+
+    `of_zone_d` is the velocity over that at which zone D begins, for a fault that makes up the velocity.
+    """
     allowed_db = speed_allowance_db(block.rpm, onset[1])
     if change is not None:
         grown = change.overall_db >= CRITICAL_OVERALL_DB or change.rise_db >= CRITICAL_BAND_DB
@@ -25,4 +33,4 @@ def severity_of(
         grown = level_db - onset[0] - allowed_db >= LOAD_DB.item(OVERALL)
     in_g = 0.0 if block.unit is None else G_PER_UNIT[block.unit] * 10 ** (-allowed_db / 20)
     violent = reading.rms * in_g >= CRITICAL_RMS_G or reading.peak * in_g >= CRITICAL_PEAK_G
-    return "critical" if grown or violent else "warning"
+    return "critical" if grown or violent or of_zone_d >= 1 else "warning"

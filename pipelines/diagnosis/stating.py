@@ -46,6 +46,7 @@ def state_verdict(
     breaches: tuple[Breach, ...],
     inferences: int,
     repair: RepairOutcome | None,
+    doubt: str | None,
 ) -> Verdict:
     """Damage goes before a faulty sensor, that before a limit, and all of them before a doubt."""
     block = measurement.block
@@ -81,6 +82,8 @@ def state_verdict(
             said = _Statement("abnormal", sentences.breach_sentence(breaches[0]), 1.0)
         elif ABILITY in signs.shown:
             said = _Statement("unknown", signs.shown[ABILITY].summary)
+        elif doubt and said.condition == "healthy":
+            said = _Statement("unknown", doubt)
     rpm = speaker.measured.rpm or block.rpm
     change = speaker.change
     return Verdict(
@@ -100,14 +103,21 @@ def state_verdict(
         findings,
         not_watched(watch, appraisals, block),
         repair,
+        watch.tones.levels,
         measurement,
     )
 
 
-def _rank(entry: tuple[Symptom, Evidence | None]) -> tuple[bool, int, bool, float]:
+def _rank(entry: tuple[Symptom, Evidence | None]) -> tuple[bool, int, bool, bool, float]:
     symptom, evidence = entry
     own = evidence is not None and evidence.finding is not None
-    return own or symptom.precision > 1, symptom.precision, symptom.severity == "critical", symptom.level
+    return (
+        own or symptom.precision > 1,
+        symptom.precision,
+        bool(symptom.part),
+        symptom.severity == "critical",
+        symptom.level,
+    )
 
 
 def _doubt(appraisal: Appraisal) -> tuple[bool, bool, bool, float]:
@@ -141,7 +151,7 @@ def _of_damage(
         if finding is not None and finding.sensor != watch.setup.sensor:
             return _Statement("unknown", sentences.echo_sentence(finding))
     by_model = belief is not None and belief.condition in DAMAGED
-    if finding is None and not by_model and symptom.frequency_hz is None:
+    if finding is None and not by_model and symptom.frequency_hz is None and not symptom.as_found:
         if symptom.delay_s:
             return _Statement("unknown", sentences.louder_sentence(symptom))
         if evidence is None or evidence.count < SEEN_TWICE * symptom.weight:
@@ -149,7 +159,7 @@ def _of_damage(
     confidence = speaker.change.evidence if symptom.fault == "change" and speaker.change else INFERRED
     severity = "critical" if finding is not None and finding.severity == "critical" else symptom.severity
     confidence = belief.confidence if belief is not None and by_model else round(confidence, 3)
-    if finding is not None and symptom.precision < 2 and finding.bearing is not None:
+    if finding is not None and symptom.precision < 2 and finding.bearing is not None and not symptom.part:
         return _Statement(finding.condition, finding.summary, confidence, severity)
     return _Statement(symptom.condition, symptom.summary, confidence, severity)
 

@@ -18,9 +18,17 @@ from pipelines.diagnosis.finding import Finding, Symptom
 from pipelines.diagnosis.memory import Memory
 from pipelines.diagnosis.running import SENSOR_NOISE_G, is_featureless
 from pipelines.diagnosis.setup import Setup
+from pipelines.diagnosis.usual_tones import UsualTones
 from pipelines.errors import InputError
-from pipelines.measuring.levels import FEATURES, KURTOSIS, OVERALL, VELOCITY_BAND_HZ, band_hz
-from pipelines.signals.units import G_PER_UNIT, STANDARD_GRAVITY_M_S2
+from pipelines.measuring.levels import (
+    FEATURES,
+    KURTOSIS,
+    MM_S_PER_G_AT_1_HZ,
+    OVERALL,
+    VELOCITY_BAND_HZ,
+    band_hz,
+)
+from pipelines.signals.units import G_PER_UNIT
 
 FORMAT_VERSION = 2
 V1_STEP = 1.15  # version 1 kept a baseline for each power of this in rate and in speed
@@ -81,6 +89,7 @@ def _state(state: dict[str, Any]) -> State:
     levels = {name: state[name] and _features(state[name]) for name in ("floor_db", "ceiling_db", "peak_db")}
     recent = [_features(each) for each in state["recent_db"]]
     state.update(levels, point=OperatingPoint(*state["point"]), recent_db=recent)
+    state["tones"] = UsualTones(**state.get("tones", {}))
     return State(**state)
 
 
@@ -145,7 +154,7 @@ def _features_from_version_1(values: Any, rate_hz: float) -> Floats:
     """It kept neither velocity nor noise. Each is taken as the most that its bands could have held."""
     bands_db, (least_hz, most_hz) = np.array(values[:KURTOSIS], np.float64), VELOCITY_BAND_HZ
     lows_hz = np.array([max(band_hz(band, rate_hz)[0], least_hz) for band in range(KURTOSIS)])
-    gains = (lows_hz < most_hz) * 1000 * STANDARD_GRAVITY_M_S2 / (2 * math.pi * lows_hz)
+    gains = (lows_hz < most_hz) * MM_S_PER_G_AT_1_HZ / lows_hz
     return _features([*values, 10 * math.log10(10 ** (bands_db / 10) @ gains**2), *bands_db])
 
 

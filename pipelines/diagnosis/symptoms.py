@@ -84,13 +84,7 @@ def _add_axis(signs: Signs, axis: Axis, appraisal: Appraisal, block: Block, setu
             found[IMPACTS] = symptom._replace(firm=False, weight=by_kurtosis)
     if changed and change is not None:
         summary = sentences.change_sentence(change, severity, block.rate_hz)
-        loaded = (
-            point_of(block).is_complete
-            and appraisal.normal is not None
-            and appraisal.normal.exact
-            and appraisal.normal.state.is_telling
-        )
-        delay_s = 0.0 if change.beyond_load or loaded else SHIFT_S
+        delay_s = 0.0 if change.beyond_load or is_load_known(block, appraisal) else SHIFT_S
         firm = change.share > FIRM_SHARE
         knocked = change.feature == KURTOSIS or (striking and impacts is not None and impacts.line is None)
         found[CHANGE] = Symptom(
@@ -107,12 +101,21 @@ def _add_axis(signs: Signs, axis: Axis, appraisal: Appraisal, block: Block, setu
     for subject, symptom in found.items():
         if subject not in signs.shown or _urgency(symptom) > _urgency(signs.shown[subject]):
             order = symptom.frequency_hz / shaft_hz if symptom.frequency_hz and shaft_hz else None
-            summary = (
-                f"Axis {name}: {symptom.summary}"
-                if len(block.samples) > 1 and block.axes
-                else symptom.summary
-            )
-            signs.shown[subject] = symptom._replace(axis=name, order=order, summary=summary)
+            signs.shown[subject] = on_axis(symptom._replace(order=order), name, block)
+
+
+def on_axis(symptom: Symptom, name: str, block: Block) -> Symptom:
+    """Return it as seen on one axis, which its sentence names if the sensor names several."""
+    named = len(block.samples) > 1 and block.axes
+    return symptom._replace(
+        axis=name, summary=f"Axis {name}: {symptom.summary}" if named else symptom.summary
+    )
+
+
+def is_load_known(block: Block, appraisal: Appraisal) -> bool:
+    """Whether the baseline knows this very speed and load, so that no load explains a rise."""
+    normal = appraisal.normal
+    return point_of(block).is_complete and normal is not None and normal.exact and normal.state.is_telling
 
 
 def _of_bearing(belief: Belief, appraisal: Appraisal, block: Block, severity: Severity) -> Symptom:

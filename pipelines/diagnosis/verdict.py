@@ -1,5 +1,6 @@
 """What is said about a sensor."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -18,7 +19,7 @@ class Levels(NamedTuple):
     peak_g: float | None = None
     crest: float | None = None
     kurtosis: float | None = None  # 3 for Gaussian noise
-    velocity_mm_s: float | None = None  # RMS, 10 to 1000 Hz
+    velocity_mm_s: float | None = None  # RMS, from 10 Hz (on a slow shaft 2 Hz) to 1000 Hz
     zone: str | None = None  # ISO 20816-3: A, B, C or D
 
 
@@ -57,7 +58,18 @@ class Verdict:
     findings: tuple[Finding, ...] = ()  # of damage, that are laid to this sensor, worst first
     not_watched: tuple[str, ...] = ()
     repair: RepairOutcome | None = None  # with the block that settles it
+    tones: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by axis: see tone_levels
     measurement: Measurement | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def highest_tones(self) -> Mapping[str, float]:
+        """Each tone's level on the axis where it is highest."""
+        first, *others = self.tones.values() or ({},)
+        return (
+            {name: max(level, *(each[name] for each in others)) for name, level in first.items()}
+            if others
+            else first
+        )
 
     def as_dict(self, sensor: str, time_s: float, valid_until_s: float) -> dict[str, Any]:
         """Return the published form, given seconds since 1970. orjson can write it."""
@@ -77,6 +89,7 @@ class Verdict:
             "kurtosis": levels.kurtosis,
             "velocity_mm_s": levels.velocity_mm_s,
             "zone": levels.zone,
+            "tones": self.highest_tones,
             "breaches": self.breaches,
             "rpm": self.rpm,
             "axis": self.axis,

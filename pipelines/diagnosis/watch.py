@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from pipelines.bearings.orders import fault_frequencies
+from pipelines.conditions import FAMILIES
 from pipelines.denoise.denoiser import Denoiser
 from pipelines.denoise.methods import DENOISERS
 from pipelines.diagnosis import stored
@@ -23,6 +24,7 @@ from pipelines.diagnosis.finding import (
 )
 from pipelines.diagnosis.memory import Memory
 from pipelines.diagnosis.setup import Setup
+from pipelines.diagnosis.tone_watch import ToneWatch
 from pipelines.diagnosis.tuning import RATE_TOLERANCE, Tuned, TuningJob, is_stale
 from pipelines.measuring.measurement import axis_name
 from pipelines.signals.block import Block
@@ -37,6 +39,7 @@ class Watch(Memory):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         self.group = [self]  # the watches of its machine's sensors: see MachineWatch
+        self.tones = ToneWatch()
         self._setup = setup
         self._latest: list[Axis] = []
 
@@ -118,7 +121,11 @@ class Watch(Memory):
         named = [bearing for bearing in self._setup.bearings if bearing.name == finding.bearing]
         subject = SIGNAL if finding.kind == SENSOR_FAULT else finding.kind
         if finding.kind == DAMAGE:
-            subject = CHANGE if finding.fault == "change" else BEARING + bearing_key(next(iter(named), None))
+            subject = (
+                CHANGE
+                if finding.fault in ("change", *FAMILIES)
+                else BEARING + bearing_key(next(iter(named), None))
+            )
         if subject in self.evidence and self.evidence[subject].finding is not None:
             subject = ABILITY if subject == SIGNAL else f"{BEARING}{finding.id}"
         symptom = Symptom(
@@ -129,9 +136,10 @@ class Watch(Memory):
             finding.fault,
             finding.axis or "",
             finding.bearing,
+            part=finding.part,
         )
         self.evidence[subject] = Evidence(
-            symptom, point, votes={finding.condition: 1.0}, relapses=1, finding=finding
+            symptom, point, votes={symptom.name: 1.0}, relapses=1, finding=finding
         )
 
     def tuning_job(self, block: Block) -> TuningJob | None:

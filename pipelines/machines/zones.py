@@ -10,3 +10,4 @@ ZONE_BOUNDS_MM_S = {
 
 # With no class given, a zone is reported only if a machine of any class would be in it or in a worse one.
 MOST_LENIENT = "large_flexible"
+STRICTEST = "medium_rigid"

@@ -1,6 +1,7 @@
 """Overall levels and band powers, for many blocks at once."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,17 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.arrays import Complexes, Floats, Integers
+from pipelines.measuring.peaks import hann_power
 from pipelines.measuring.signal_quality import signal_faults
 from pipelines.signals.spectrum import bin_width_hz, block_spectrum
 from pipelines.signals.units import STANDARD_GRAVITY_M_S2
 
 VELOCITY_BAND_HZ = (10.0, 1000.0)  # ISO 20816-3
-MIN_VELOCITY_S = 0.95  # the standard asks for 1 s; bursts of "one second" are often a little short
+SLOW_RPM, SLOW_FROM_HZ = 600.0, 2.0  # up to this speed, the standard measures from here
+MIN_VELOCITY_S = 0.3  # three cycles of 10 Hz
+MIN_CYCLES = 3.0  # of the shaft: with fewer, its line runs into 0 Hz
+SHARP_CYCLES = 16.0  # with fewer, its skirts add to the velocity unless the block has a window
+MM_S_PER_G_AT_1_HZ = 1000 * STANDARD_GRAVITY_M_S2 / (2 * math.pi)
 # Upper ends as shares of half the sample rate: octaves below, where lines are, and even steps above.
 BAND_EDGES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 2 / 8, 3 / 8, 4 / 8, 5 / 8, 6 / 8, 7 / 8, 1.0)
 # The features: the power in each band, three single ones, then that of each band without its tones.
 KURTOSIS, OVERALL, VELOCITY, NOISE = range(len(BAND_EDGES), len(BAND_EDGES) + 4)
 FEATURES = NOISE + len(BAND_EDGES)
+TONAL_BANDS = 3  # the lowest, which are narrower than the skirts of a tone
+LOWER_BANDS = BAND_EDGES.index(1 / 2) + 1  # those above are the high-frequency floor
 NOISE_BINS = 256  # of a band, at most, that its noise is taken from: they give it to 0.35 dB
 NOISE_MEAN = (
     1.781  # of the power in bins of noise: its mean over its geometric mean, which a tone hardly lifts
@@ -40,7 +48,9 @@ class Reading(NamedTuple):
     defect: str | None  # "flat", "stuck" or "clipped"
 
 
-def measure(rows: list[Floats], rate_hz: float) -> tuple[list[Reading], Floats, Complexes]:
+def measure(
+    rows: list[Floats], rate_hz: float, rpms: Sequence[float | None] = ()
+) -> tuple[list[Reading], Floats, Complexes]:
     """Measure rows of one length. Also returns them with mean 0 and RMS 1, and the spectrum of those."""
     count, length = len(rows), len(rows[0])
     samples = np.array(rows, np.float32)
@@ -75,8 +85,13 @@ def measure(rows: list[Floats], rate_hz: float) -> tuple[list[Reading], Floats, 
         features[:, VELOCITY], features[:, NOISE:] = np.vecdot(velocity, velocity), noise
         features /= total[:, None]
         features[:, OVERALL] = 1
-        if length >= MIN_VELOCITY_S * rate_hz:
-            velocities = (rms * np.sqrt(features[:, VELOCITY])).tolist()
+        velocities = (rms * np.sqrt(features[:, VELOCITY])).tolist()
+        for row, rpm in enumerate(rpms or [None] * count):
+            shaft_hz = rpm / 60 if rpm else VELOCITY_BAND_HZ[0]
+            if length < velocity_needs_s(rpm) * rate_hz:
+                velocities[row] = None
+            elif shaft_hz * length < SHARP_CYCLES * rate_hz or (rpm and rpm <= SLOW_RPM):
+                velocities[row] = rms.item(row) * _windowed_velocity(spectrum[row], rate_hz, rpm)
     features_db = 10 * np.log10(features + FLOOR)
     features_db += 20 * np.log10(np.where(rms > 0, rms, FLOOR))[:, None]
     features_db[:, KURTOSIS] = 10 * np.log10(kurtosis + FLOOR)
@@ -91,6 +106,24 @@ def measure(rows: list[Floats], rate_hz: float) -> tuple[list[Reading], Floats, 
         ends.tolist(),
     )
     return list(map(Reading, *columns, features_db, defects, strict=True)), samples, spectrum
+
+
+def velocity_needs_s(rpm: float | None) -> float:
+    """Return the shortest signal that gives the velocity at a speed."""
+    return max(MIN_VELOCITY_S, MIN_CYCLES / max(rpm / 60, SLOW_FROM_HZ) if rpm else 0.0)
+
+
+def velocity_from_hz(rpm: float | None) -> float:
+    """Return where the velocity's band begins at a speed."""
+    return SLOW_FROM_HZ if rpm and rpm <= SLOW_RPM else VELOCITY_BAND_HZ[0]
+
+
+def _windowed_velocity(spectrum: Complexes, rate_hz: float, rpm: float | None) -> float:
+    """Return the mm/s for each g of RMS. The band takes in all of the shaft's line, however wide that is."""
+    bin_hz, shaft_hz = bin_width_hz(spectrum, rate_hz), rpm / 60 if rpm else math.inf
+    power = hann_power(spectrum[: int(VELOCITY_BAND_HZ[1] / bin_hz) + 2] / (len(spectrum) - 1))
+    first = max(round(min(velocity_from_hz(rpm), shaft_hz - bin_hz) / bin_hz), 2)
+    return MM_S_PER_G_AT_1_HZ / bin_hz * math.sqrt(power[first:] @ np.arange(first, len(power)) ** -2.0)
 
 
 def band_of(feature: int) -> int | None:
@@ -127,5 +160,5 @@ def _velocity_gains(bin_hz: float, bins: int) -> Floats:
     """Return mm/s for each g, for the real and imaginary parts of the bins up to the band's top."""
     low_hz, high_hz = VELOCITY_BAND_HZ
     frequency_hz = np.arange(min(bins, int(high_hz / bin_hz) + 1)) * bin_hz
-    gains = 1000 * STANDARD_GRAVITY_M_S2 / (2 * math.pi * np.maximum(frequency_hz, low_hz / 2))
+    gains = MM_S_PER_G_AT_1_HZ / np.maximum(frequency_hz, low_hz / 2)
     return np.repeat(gains * (frequency_hz >= low_hz - bin_hz), 2).astype(np.float32)

@@ -30,7 +30,7 @@ class AxisMeasurement(NamedTuple):
     name: str  # empty if the sensor names none
     reading: Reading
     bin_hz: float
-    spectrum: Floats  # amplitudes, in the block's unit
+    spectrum: Complexes  # complex amplitudes, in the block's unit
     envelope: Floats | None  # (2, bins): the wide-band and the denoised view, as heights over their floor
     rpm: float | None  # the true speed, if the shaft's lines show it
     denoiser: Denoiser
@@ -58,7 +58,8 @@ class Batch:
 def measure_rows(rows: Sequence[Row]) -> tuple[list[AxisMeasurement], Batch]:
     """Measure rows of one rate and length."""
     rate_hz, length = rows[0].block.rate_hz, rows[0].block.samples.shape[1]
-    readings, samples, spectrum = measure([row.block.samples[row.axis] for row in rows], rate_hz)
+    rpms, denoisers = [row.block.rpm for row in rows], [row.denoiser for row in rows]
+    readings, samples, spectrum = measure([row.block.samples[row.axis] for row in rows], rate_hz, rpms)
     magnitude, bin_hz = np.abs(spectrum), bin_width_hz(spectrum, rate_hz)
     groups: dict[Plan, list[int]] = {}
     for number, row in enumerate(rows):
@@ -71,9 +72,9 @@ def measure_rows(rows: Sequence[Row]) -> tuple[list[AxisMeasurement], Batch]:
         picked = slice(None) if len(numbers) == len(rows) else numbers
         blocks = [rows[number].block for number in numbers]
         warps = [block.rpm_change / block.rpm if block.rpm else 0.0 for block in blocks]
-        denoisers = [rows[number].denoiser for number in numbers]
+        its_denoisers = [denoisers[number] for number in numbers]
         heights = envelope_heights(
-            samples[picked], spectrum[picked], plan, denoisers, warps, magnitude[picked]
+            samples[picked], spectrum[picked], plan, its_denoisers, warps, magnitude[picked]
         )
         ratios = true_speeds(heights, [(block.rpm or 0.0) / 60 / bin_hz for block in blocks])
         for number, block, views, ratio in zip(numbers, blocks, heights, ratios, strict=True):
@@ -91,10 +92,9 @@ def measure_rows(rows: Sequence[Row]) -> tuple[list[AxisMeasurement], Batch]:
             row.denoiser,
         )
         for row, reading, amplitudes, envelope, rpm in zip(
-            rows, readings, magnitude, envelopes, speeds, strict=True
+            rows, readings, spectrum, envelopes, speeds, strict=True
         )
     ]
-    rpms, denoisers = [row.block.rpm for row in rows], [row.denoiser for row in rows]
     return measured, Batch(samples, spectrum, rate_hz, rpms, denoisers, by_plan)
 
 

@@ -1,0 +1,38 @@
+"""Belts: low harmonics of the belt's own rate, which is below both shafts' (Berry, "Belt drives")."""
+
+from pipelines.detectors.suspicion import Scene, Suspicion, added
+from pipelines.measuring.tones import BELT, OTHER, SHAFT
+
+SERIES = 3  # harmonics, of the first four: another shaft gives mainly one or two
+SAME_BINS = 0.5
+FASTEST = 0.8  # of the shaft's speed: a belt is longer than the way round its larger pulley
+
+_CHECK = "Look for a worn, slack or unmatched belt, and check the pulleys."
+
+
+def belt(scene: Scene) -> Suspicion | None:
+    """For a belt whose length the machine's description gives."""
+    view, tones = scene.loudest(BELT)
+    if not added(tones):
+        return None
+    sign = f"the belt's rate ({tones[0].frequency_hz / tones[0].multiple:.1f} Hz), with its harmonics,"
+    return Suspicion("belt", view, tones, sign, "a damaged belt", _CHECK)
+
+
+def unlisted_belt(scene: Scene) -> Suspicion | None:
+    """A series of lines that begins below the shaft's speed, and whose first line is not all of it."""
+    view, strays = scene.loudest(OTHER)
+    lines = [*strays, *(tone for tone in view.of(SHAFT) if tone.multiple % 1)]
+    best: Suspicion | None = None
+    for rate_hz in {tone.frequency_hz / number for tone in strays for number in (1, 2)}:
+        series = {
+            round(tone.frequency_hz / rate_hz): tone
+            for tone in sorted(lines, key=lambda tone: tone.rms)
+            if any(abs(tone.frequency_hz - k * rate_hz) < SAME_BINS * scene.bin_hz for k in range(1, 5))
+        }
+        tones = sorted(series.values(), key=lambda tone: tone.kind != OTHER)
+        plausible = 2 * scene.bin_hz < rate_hz < FASTEST * scene.shaft_hz and len(series) >= SERIES
+        if plausible and (best is None or added(tones) > added(best.tones)):
+            sign = f"a line at {rate_hz:.1f} Hz, with its harmonics,"
+            best = Suspicion("belt", view, tones, sign, "a damaged belt, if the machine has one", _CHECK)
+    return best

@@ -1,0 +1,49 @@
+"""Flow: blade or vane pass with its harmonics, or the noise of cavitation (Berry, "Hydraulic forces")."""
+
+import math
+
+from pipelines.detectors.lubrication import is_hiss
+from pipelines.detectors.noise import Cause, Noise
+from pipelines.detectors.rotor import Rotor
+from pipelines.detectors.suspicion import Scene, Suspicion, added, strongest
+from pipelines.measuring.tones import BLADES
+
+FEWEST_VANES = 4  # 3x alone has too many other causes
+ALONE = 0.85  # of the harmonics' amplitude
+LOW_HZ, HIGH_HZ = 2000.0, 4000.0  # cavitation reaches down under the first; friction lies above the second
+LOWER_DB = 3.0
+
+_CHECK = "Check the duty point, and look for a blockage, a damaged vane or an uneven gap to the casing."
+
+
+def blade_pass(scene: Scene) -> Suspicion | None:
+    """For blades that the machine's description gives."""
+    view, tones = scene.loudest(BLADES)
+    if not added(tones):
+        return None
+    sign = f"blade pass ({tones[0].frequency_hz / tones[0].multiple:.0f} Hz)"
+    return Suspicion("flow", view, tones, sign, "disturbed flow", _CHECK)
+
+
+def unlisted_blades(rotor: Rotor) -> Suspicion | None:
+    """One high harmonic, with its own multiples, is what blades would give."""
+    count = strongest(rotor.tones).multiple
+    tones = rotor.at(count, 2 * count, 3 * count)
+    listed = any(shaft.blades for shaft in rotor.scene.train.shafts)
+    if listed or count < FEWEST_VANES or count % 1 or added(tones) < ALONE * added(rotor.tones):
+        return None
+    cause = f"disturbed flow, if the rotor has {count:g} blades or vanes"
+    return Suspicion("flow", rotor.view, tones, f"{count:g}x", cause, _CHECK)
+
+
+def cavitation(noise: Noise) -> Cause | None:
+    """Noise that swells as the vanes pass, or that lies lower than a dry bearing's."""
+    blades = next((part for part in noise.parts if part.kind == BLADES), None)
+    if blades is None or not is_hiss(noise):
+        return None
+    pulses = noise.pulses(blades.order)
+    if not pulses and not noise.rise_db(0, LOW_HZ) - LOWER_DB > noise.rise_db(HIGH_HZ) > -math.inf:
+        return None
+    check = "Check the suction and the duty point. If throttling changes nothing, grease the bearing."
+    sign = "and swells as the vanes pass" if pulses else "with no impacts"
+    return Cause("flow", sign, "cavitation or turbulence, or else poor lubrication", check, blades.component)

@@ -1,0 +1,27 @@
+"""Blows that come once a turn: a damaged tooth or a loose part (Randall 2011, sections 2.2.2 and 5.4)."""
+
+from pipelines.detectors import gears, looseness
+from pipelines.detectors.lubrication import SMOOTH_DB
+from pipelines.detectors.noise import Cause, Noise
+
+TEETH = (1, 2, 3, 4)  # harmonics that must all show: an inner race's blows give only the first one or two
+
+
+def knocks(noise: Noise) -> Cause | None:
+    """Gears on that shaft are suspected first."""
+    shaft = next(
+        (name for name, hz in noise.shafts_hz.items() if all(noise.pulses(k * hz) for k in TEETH)), None
+    )
+    if shaft is None or noise.kurtosis_db < SMOOTH_DB:
+        return None
+    sign = "with a blow in each turn" + f" of the {shaft} shaft" * (len(noise.shafts_hz) > 1)
+    for part in noise.parts:
+        if part.kind == "gear mesh" and shaft in part.shafts:
+            return Cause("gear", sign, "a damaged tooth, or else a loose part", gears.CHECK, part.component)
+    return Cause(
+        "looseness",
+        sign,
+        "a loose part, or a damaged tooth if there are gears",
+        looseness.CHECK,
+        f"{shaft} shaft",
+    )

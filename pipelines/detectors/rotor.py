@@ -1,0 +1,33 @@
+"""The harmonics of one shaft, which imbalance, misalignment and looseness share between them."""
+
+from typing import NamedTuple
+
+from pipelines.detectors.suspicion import Scene, View, added
+from pipelines.measuring.tones import SHAFT, Tone
+
+
+class Rotor(NamedTuple):
+    """The shaft and the axis that have gained most."""
+
+    scene: Scene
+    view: View
+    tones: list[Tone]
+
+    def at(self, *multiples: float) -> list[Tone]:
+        """Return those of some harmonics that show."""
+        return [tone for tone in self.tones if tone.multiple in multiples]
+
+    def gain(self, multiple: float) -> float:
+        """Return the velocity that one harmonic has beyond the usual."""
+        return added(self.at(multiple))
+
+    def once_a_turn(self, *directions: str) -> float | None:
+        """Return the most that 1x has gained in some directions, or None if no axis points that way."""
+        return max(
+            (
+                added(tone for tone in view.of(SHAFT, part=self.tones[0].part) if tone.multiple == 1)
+                for view in self.scene.views
+                if view.direction in directions
+            ),
+            default=None,
+        )

@@ -1,0 +1,134 @@
+"""Holds one block's tones against the baseline: what has grown, and whether that matters."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from pipelines.detectors.suspicion import Scene, Suspicion, View, added
+from pipelines.diagnosis.appraisal import Appraisal, point_of
+from pipelines.diagnosis.axis import Axis
+from pipelines.diagnosis.change import QUIET_SHARE
+from pipelines.diagnosis.setup import Setup
+from pipelines.machines.zones import STRICTEST, ZONE_BOUNDS_MM_S
+from pipelines.measuring.levels import NOISE, OVERALL, TONAL_BANDS, VELOCITY
+from pipelines.measuring.measurement import Measurement
+from pipelines.measuring.tones import MESH, OTHER, SIDEBAND, Tone, Tones, read_tones
+from pipelines.signals.units import G_PER_UNIT
+
+SIGNIFICANT = 0.25  # of the boundary between zones B and C: ISO 20816-3's criterion for a change
+OF_USUAL = 0.5  # of the usual velocity, or for gears of the usual RMS: less may be a neighbour's
+ALL_AXES = 0.7  # of the limit in dB, for all axes together: a refitted bearing only turns 1x another way
+
+
+class Allowance(NamedTuple):
+    """What one axis's tones may do."""
+
+    rise_db: float  # over their usual levels
+    noise_db: float  # the rise of the whole floor, which a load gives along with theirs
+    velocity: float  # the least gain that matters, in mm/s if the unit were g
+    acceleration: float  # the same for gears, in the block's unit
+
+
+class Growth:
+    """The tones of the axes that are judged, each with its usual level where there is a baseline."""
+
+    def __init__(
+        self, axes: Sequence[Axis], appraisals: Sequence[Appraisal], measurement: Measurement, setup: Setup
+    ) -> None:
+        block = measurement.block
+        self.tones: Tones = read_tones(measurement, setup.train, setup.shaft_ratio)
+        self.description = describe(setup, has_speed=bool(block.rpm))
+        self.allowances: dict[int, Allowance] = {}
+        least_mm_s = SIGNIFICANT * ZONE_BOUNDS_MM_S[setup.machine_class or STRICTEST][1]
+        least = least_mm_s / G_PER_UNIT[block.unit] if block.unit else 0.0
+        found, compared = [], []
+        for index, (axis, appraisal) in enumerate(zip(axes, appraisals, strict=True)):
+            if not appraisal.judged:
+                continue
+            view = View(index, setup.direction(appraisal.measured.name), self.tones.by_axis[index])
+            found.append(view)
+            normal, features_db = appraisal.normal, appraisal.features_db
+            expected = axis.baseline.expected_tones(point_of(block), self.description)
+            if expected is None or normal is None or features_db is None:
+                continue
+            levels, shift_db, rise_db = expected
+            gain = calibration(appraisal)
+            scale = ratio_of(shift_db) / gain
+            tones = [
+                tone._replace(usual=scale * levels.get(tone.key, 0.0) or tone.hidden)
+                for tone in view.tones
+                if tone.kind != OTHER
+            ]
+            compared.append(view._replace(tones=tones))
+            self.allowances[index] = Allowance(
+                rise_db,
+                max(sorted((features_db - normal.ceiling_db)[NOISE + TONAL_BANDS :].tolist())[1], 0.0),
+                max(least, OF_USUAL * ratio_of(normal.ceiling_db.item(VELOCITY)) / gain),
+                OF_USUAL * ratio_of(normal.ceiling_db.item(OVERALL)) / gain,
+            )
+        shaft_hz = self.tones.shafts_hz.get(setup.shaft or setup.train.shafts[0].name, 0.0)
+        self.as_found = Scene(found, setup.train, shaft_hz, measurement.axes[0].bin_hz)
+        self.compared = self.as_found._replace(views=compared)
+
+    def has_grown(self, suspicion: Suspicion) -> bool:
+        """Whether its tones have gained enough to matter, and by more than a load explains."""
+        allowance = self.allowances[suspicion.view.axis]
+        grown = _grown(suspicion.tones, allowance.rise_db + allowance.noise_db)
+        keys = {tone.key for tone in grown}
+        everywhere = [tone for view in self.compared.views for tone in view.tones if tone.key in keys]
+        return _weight(grown, allowance) >= 1 and rise_db(everywhere) >= ALL_AXES * allowance.rise_db
+
+    def is_settled(self, kinds: Sequence[str]) -> bool:
+        """Whether the tones of some kinds are well within what is usual, on every axis."""
+        return all(
+            _weight(_grown(view.of(*kinds), QUIET_SHARE * allowance.rise_db), allowance) < QUIET_SHARE
+            for view, allowance in zip(self.compared.views, self.allowances.values(), strict=True)
+        )
+
+
+def describe(setup: Setup, *, has_speed: bool) -> str:
+    """Return all that decides which tone a line is taken for."""
+    orders = " ".join(f"{each.component} {each.order:.3g}" for each in setup.train.frequencies())
+    return f"{orders * has_speed} {setup.train.mains_hz or ''}"
+
+
+def calibration(appraisal: Appraisal) -> float:
+    """Return what brings a judged axis's levels to its baseline's calibration."""
+    assert appraisal.features_db is not None
+    return ratio_of(
+        appraisal.features_db.item(OVERALL) - appraisal.measured.reading.features_db.item(OVERALL)
+    )
+
+
+def velocities(tones: Iterable[Tone]) -> tuple[float, float]:
+    """Return what some tones usually have together, and what they have now, in mm/s if the unit were g."""
+    pairs = [(tone.usual * tone.to_velocity, tone.rms * tone.to_velocity) for tone in tones]
+    return math.hypot(*(usual for usual, _ in pairs)), math.hypot(*(now for _, now in pairs))
+
+
+def rise_db(tones: Iterable[Tone]) -> float:
+    """Return how far some tones together are over their usual velocity."""
+    usual, now = velocities(tones)
+    return 20 * math.log10(now / usual) if usual and now else math.inf if now else 0.0
+
+
+def ratio_of(level_db: float) -> float:
+    """Return a ratio of amplitudes."""
+    return float(10 ** (level_db / 20))
+
+
+def is_of_gears(tones: Sequence[Tone]) -> bool:
+    """Whether they are read in g, since they have little velocity."""
+    return bool(tones) and tones[0].kind in (MESH, SIDEBAND)
+
+
+def _grown(tones: Iterable[Tone], by_db: float) -> list[Tone]:
+    factor = ratio_of(by_db)
+    return [tone for tone in tones if tone.rms > factor * tone.usual]
+
+
+def _weight(tones: Sequence[Tone], allowance: Allowance) -> float:
+    """Return what they have gained, over the least that matters."""
+    if is_of_gears(tones):
+        return math.hypot(*(tone.added / tone.to_velocity for tone in tones)) / allowance.acceleration
+    return added(tones) / allowance.velocity
