@@ -134,8 +134,10 @@ def _are_akin(one: Symptom, other: Symptom) -> bool:
 
 def _explains(named: Symptom, rest: Symptom) -> bool:
     """Whether a fault of the drive train accounts for a symptom that is laid to no part."""
-    if rest.part or rest.bearing or named.as_found:
+    if rest.part or rest.bearing:
         return False
+    if named.as_found:
+        return rest.fault == "change" and rest.shakes
     if rest.fault == "bearing":  # blows in no rhythm
         return rest.frequency_hz is None and named.fault in STRIKING
     return rest.fault == "change" or named.fault in STRIKING

@@ -51,8 +51,9 @@ def decide(
     if growth is not None:
         naming = Naming(growth, axes, appraisals, block, setup)
         naming.add_to(signs, (watch.repair or {}) | watch.evidence)
-        if undecided:
-            doubt = sentences.class_sentence(levels.velocity_mm_s or 0.0, naming.composition())
+        # Plain 1x is what a sound machine of the most lenient class has too.
+        if undecided and (found := naming.composition()) and found.fault != "imbalance":
+            doubt = sentences.class_sentence(levels.velocity_mm_s or 0.0, found)
     if not block.same_burst:
         watch.readings += 1
         watch.interval_s = block.span_s

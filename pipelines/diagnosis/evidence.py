@@ -210,7 +210,7 @@ class Evidence:
         if usual.load is not None:
             return now.load is not None and abs(now.load) >= abs(usual.load) * (1 - LOAD_REACH)
         level_db = occasion.levels_db.get(self.symptom.axis)
-        if self.symptom.kind != DAMAGE or self.level_db is None or level_db is None:
+        if self.symptom.kind != DAMAGE or self.symptom.as_found or self.level_db is None or level_db is None:
             return True
         return level_db > self.level_db - LIGHTER_DB
 

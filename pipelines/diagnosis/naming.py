@@ -70,15 +70,16 @@ class Naming:
         """The signs of damage and of levels are in `signs` already."""
         for suspicion in self._grown():
             signs.shown[_subject(suspicion)] = self._of_growth(suspicion)
-        zone = signs.shown.get(ZONE)
-        shaken = any(symptom.part and symptom.shakes for symptom in signs.shown.values())
-        if zone is not None and not shaken and (found := self.composition()) is not None:
-            signs.shown.setdefault(_subject(found), self._of_zone(found, zone))
+        shaken = any(symptom.shakes for symptom in signs.shown.values())
         if (change := signs.shown.get(CHANGE)) is not None:
             signs.shown[CHANGE] = self._of_change(change, by_tones=not shaken)
         for subject, symptom in signs.shown.items():
             if symptom.kind == DAMAGE and subject not in SUBJECTS:
                 signs.shown[subject] = symptom._replace(shakes=self._shakes(subject))
+        zone = signs.shown.get(ZONE)
+        explained = self._blamed or any(each.shakes and not each.delay_s for each in signs.shown.values())
+        if zone is not None and not explained and (found := self.composition()) is not None:
+            signs.shown.setdefault(_subject(found), self._of_zone(found, zone))
         for subject in (SUBJECTS.keys() & followed.keys()) - signs.shown.keys():
             if (clean := self._is_clean(subject, followed[subject].symptom)) is not None:
                 signs.absent[subject] = clean
@@ -205,7 +206,7 @@ class Naming:
             (appraisal.features_db - appraisal.normal.ceiling_db)[NOISE:],
             appraisal.change.rise_db if appraisal.change else 0.0,
             self._rise_db(index, KURTOSIS),
-            rise_db(tones) if tones else self._rise_db(index, VELOCITY),
+            rise_db(tones) if tones else max(self._rise_db(index, VELOCITY), self._rise_db(index, 0)),
             shafts_hz,
             [
                 replace(part, order=part.order / own.ratio * shafts_hz.get(own.name, 0.0))

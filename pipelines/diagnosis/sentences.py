@@ -203,12 +203,12 @@ def zone_clause(breach: Breach) -> str:
     return f"Velocity is {breach.value:.3g} mm/s, in ISO zone {zone} (above {breach.limit:.3g} mm/s)"
 
 
-def class_sentence(velocity_mm_s: float, suspicion: Suspicion | None) -> str:
+def class_sentence(velocity_mm_s: float, suspicion: Suspicion) -> str:
     """Say that a velocity cannot be called good or bad without the machine's class."""
-    cause = f" If it is too much, the likely cause is {suspicion.cause}." if suspicion else ""
     return (
         f"Velocity is {velocity_mm_s:.3g} mm/s: zone B for the class that was assumed, {MOST_LENIENT}, "
-        f"but zone D for {STRICTEST}. Give the machine's class.{cause}"
+        f"but zone D for {STRICTEST}. Give the machine's class. If it is too much, it is likely "
+        f"{suspicion.cause}."
     )
 
 

@@ -112,8 +112,8 @@ def test_an_alarm_moves_when_the_damaged_bearings_backlog_comes_last():
 def test_a_zone_is_one_alarm_for_the_machine():
     story, time_s = Story(**dict.fromkeys(NAMES, general())), np.arange(BURST) / 12000
     shaking = [
-        mix(sim(seed=n), lambda g=g: g * np.sin(2 * np.pi * 29.95 * time_s))
-        for n, g in enumerate((0.25, 0.4, 0.25))
+        mix(sim(seed=n), lambda g=g: g * np.sin(2 * np.pi * 24.7 * time_s))
+        for n, g in enumerate((0.2, 0.33, 0.2))
     ]
     story.play(6, *shaking)
     (alarm,) = story.open("zone")
