@@ -40,7 +40,10 @@ class DaemonSignalQueries:
             if not (sound := await self._daemon.signals.baseline(name, snapshot.verdict.rpm)):
                 raise NotFound(f"there is no baseline signal of {name!r}: it has not been seen running sound")
             snapshot = sound
-        return await asyncio.to_thread(picture_of, snapshot, fleet.setups[name], axis)
+        setup = fleet.setups[name]
+        machine = fleet.declared.get(setup.machine or "")
+        neighbours = [fleet.setups[other] for other in machine.sensors if other != name] if machine else []
+        return await asyncio.to_thread(picture_of, snapshot, setup, axis, neighbours)
 
     async def signals(self, name: str) -> list[SignalEntry]:
         entries = await self._daemon.signals.entries(name)

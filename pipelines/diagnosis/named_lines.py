@@ -36,7 +36,7 @@ class FaultLine:
 class MachineLine:
     """The frequency of one part of the drive train."""
 
-    kind: str  # a key of MULTIPLES
+    kind: str  # a key of MULTIPLES, or a place in a bearing
     component: str
     frequency_hz: float
 
@@ -67,14 +67,38 @@ def machine_lines(setup: Setup, rpm: float | None) -> list[MachineLine]:
     ]
 
 
+def neighbour_lines(setup: Setup, rpm: float | None, neighbours: Iterable[Setup]) -> list[MachineLine]:
+    """Return the race frequencies of the bearings at the machine's other sensors. Each kind is a place."""
+    return [
+        MachineLine(
+            place,
+            f"{bearing.name} at {other.sensor}",
+            order * rpm / 60 * other.shaft_ratio / setup.shaft_ratio,
+        )
+        for other in neighbours
+        for bearing in other.bearings
+        for place in ("outer", "inner")
+        if rpm and (order := getattr(bearing.orders, place))
+    ]
+
+
 def unexplained_hz(
-    spectrum: Floats, bin_hz: float, parts: Sequence[MachineLine], faults: Iterable[FaultLine]
+    spectrum: Floats,
+    bin_hz: float,
+    parts: Sequence[MachineLine],
+    faults: Sequence[FaultLine],
+    impacts_hz: float | None,
 ) -> float | None:
-    """Return the strongest line that is no multiple of a part's frequency, if it is strong."""
+    """Return the strongest line that is no multiple of a part's frequency, if it is strong.
+
+    Impacts, whether placed in a bearing or at `impacts_hz`, account for all their multiples.
+    """
     if not parts or len(spectrum) <= 2 * AROUND_BINS:
         return None
     shafts_hz = [part.frequency_hz for part in parts if part.kind == "shaft"]
-    known_hz = [line.frequency_hz for line in faults if line.place != "cage" or line.found]
+    known_hz = [line.frequency_hz for line in faults if line.place != "cage"]
+    for hz in {impacts_hz, *(line.frequency_hz / line.harmonic for line in faults if line.found)}:
+        known_hz += np.arange(hz, len(spectrum) * bin_hz, hz).tolist() if hz else []
     for part in parts:
         reach = SIDEBANDS if part.kind == "gear mesh" else 0
         sides_hz = {n * hz for hz in shafts_hz for n in range(-reach, reach + 1)}

@@ -7,7 +7,14 @@ import numpy as np
 
 from pipelines.arrays import Floats
 from pipelines.diagnosis.limits import levels_of
-from pipelines.diagnosis.named_lines import FaultLine, MachineLine, fault_lines, machine_lines, unexplained_hz
+from pipelines.diagnosis.named_lines import (
+    FaultLine,
+    MachineLine,
+    fault_lines,
+    machine_lines,
+    neighbour_lines,
+    unexplained_hz,
+)
 from pipelines.diagnosis.setup import Setup
 from pipelines.diagnosis.snapshot import Snapshot
 from pipelines.diagnosis.verdict import Levels, Verdict
@@ -65,6 +72,7 @@ class Picture:
     envelope_amplitudes: Floats  # peak, in `unit`
     envelope_band_hz: tuple[float, float]  # that those are taken from
     machine_lines: list[MachineLine]
+    neighbour_lines: list[MachineLine]  # of the bearings at the machine's other sensors
     unexplained_hz: float | None  # a strong line of the velocity spectrum that no part explains
     condition: str  # of its verdict
     summary: str
@@ -86,8 +94,10 @@ def axis_of(snapshot: Snapshot, axis: str | None) -> tuple[str, list[str]]:
     return axis, names
 
 
-def picture_of(snapshot: Snapshot, setup: Setup, axis: str | None = None) -> Picture:
-    """Return the same of a signal that has been kept."""
+def picture_of(
+    snapshot: Snapshot, setup: Setup, axis: str | None = None, neighbours: Iterable[Setup] = ()
+) -> Picture:
+    """Return the same of a signal that has been kept. `neighbours` are its machine's other sensors."""
     block, verdict, denoisers = snapshot
     axis, names = axis_of(snapshot, axis)
     index, rate_hz = names.index(axis), block.rate_hz
@@ -101,6 +111,7 @@ def picture_of(snapshot: Snapshot, setup: Setup, axis: str | None = None) -> Pic
     velocity = velocity_amplitudes(waveform * G_PER_UNIT[block.unit or "g"], bins, rate_hz=rate_hz)
     faults, parts = fault_lines(setup, verdict, evidence.get("lines", ())), machine_lines(setup, verdict.rpm)
     envelope_bins = max(len(heights), round(LEAST_ENVELOPE_HZ / measured.bin_hz) + 1)
+    other_line_hz = evidence["other_line"]["frequency_hz"] if "other_line" in evidence else None
     tuned_rate_hz = setup.model.tuning_view(signal, rate_hz)[1]
     low, high = denoisers[index].band
     return Picture(
@@ -112,7 +123,7 @@ def picture_of(snapshot: Snapshot, setup: Setup, axis: str | None = None) -> Pic
         band_hz=(low * tuned_rate_hz, high * tuned_rate_hz),
         envelope=heights,
         lines=faults,
-        other_line_hz=evidence["other_line"]["frequency_hz"] if "other_line" in evidence else None,
+        other_line_hz=other_line_hz,
         axis=axis,
         axes=names,
         levels=levels_of([measured.reading], block.unit, setup),
@@ -122,7 +133,8 @@ def picture_of(snapshot: Snapshot, setup: Setup, axis: str | None = None) -> Pic
         envelope_amplitudes=envelope_amplitudes(waveform, bins, rate_hz=rate_hz)[:envelope_bins],
         envelope_band_hz=envelope_band_hz(rate_hz),
         machine_lines=parts,
-        unexplained_hz=unexplained_hz(velocity, measured.bin_hz, parts, faults),
+        neighbour_lines=neighbour_lines(setup, verdict.rpm, neighbours),
+        unexplained_hz=unexplained_hz(velocity, measured.bin_hz, parts, faults, other_line_hz),
         condition=verdict.condition,
         summary=verdict.summary,
     )

@@ -1,8 +1,11 @@
 """The page in headless Chromium."""
 
 from contextlib import contextmanager
+from itertools import combinations
 
 from playwright.sync_api import expect
+
+from tests.support.waiting import wait_for
 
 expect.set_options(timeout=30_000)
 
@@ -46,3 +49,17 @@ def update(page):
 
 def confirm(page, verb):
     page.get_by_role("dialog").get_by_role("button", name=verb).click()
+
+
+def card(page, heading):
+    return page.locator(".plot").filter(has=page.get_by_role("heading", name=heading, exact=True))
+
+
+def texts(page, heading):
+    """Return what is written on a chart, having checked that nothing is cut off or overprinted."""
+    canvas = card(page, heading).locator("canvas")
+    written, width = wait_for(lambda: canvas.evaluate("c => c.texts?.length && [c.texts, c.width]"))
+    assert [each for each in written if each[1] < 0 or each[2] > width] == []
+    pairs = combinations(written, 2)
+    assert [(a, b) for a, b in pairs if a[1] < b[2] and b[1] < a[2] and a[3] < b[4] and b[3] < a[4]] == []
+    return [each[0] for each in written]

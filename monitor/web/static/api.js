@@ -26,6 +26,21 @@ export function absent(error) {
   return null;
 }
 
+// The same for a stored signal, which may also lack an axis or lie on a failed disk. The header tells of the disk.
+export function unavailable(error) {
+  return error.status === 400 ? null : absent(error);
+}
+
+// Returns a function that gives what `load` gives, and asks again only when `key` is not what it was the time before.
+// `kept` is the object that it fills, and `earlier` is that of the time before.
+export function keeping(kept, earlier = {}) {
+  return async (name, key, load) => {
+    const text = JSON.stringify(key);
+    kept[name] = earlier[name]?.text === text ? earlier[name] : { text, value: await load() };
+    return kept[name].value;
+  };
+}
+
 // It has no time limit: giving up on the answer would not stop the change.
 export async function post(parts, body) {
   const token = sessionStorage.getItem("token");

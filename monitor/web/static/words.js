@@ -12,6 +12,14 @@ export const STANDINGS = {
   stopped: "Stopped",
 };
 
+// What can be found when an alarm is closed, and what follows from it.
+export const FOUND = {
+  confirmed: ["The fault was there, and has been repaired"],
+  other_fault: ["Another fault was found, and has been repaired"],
+  nothing: ["Nothing was found", "It alarms again if it grows."],
+  normal_running: ["This is normal running", "The levels are learnt. Fault lines are not, and alarm again."],
+};
+
 const UTC_TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g;
 
 let skewMs = 0; // ages are reckoned on the daemon's clock, in case this device's is off
@@ -73,6 +81,15 @@ export function bar(share, label) {
 
 export function moment(time, timeStyle = "short") {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle });
+}
+
+export function day(time) {
+  return new Date(time).toLocaleDateString(undefined, { day: "numeric", month: "short" });
+}
+
+// Seconds since 1970, as the API and the address take them.
+export function iso(time_s) {
+  return new Date(1000 * Math.round(time_s)).toISOString().replace(".000", "");
 }
 
 export function ago(time) {

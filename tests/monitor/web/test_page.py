@@ -45,7 +45,14 @@ def test_a_fault_appears_is_opened_and_is_acknowledged(browser, scene):
         expect(page.locator(".sentence")).to_contain_text("Outer-race damage")
         expect(page.get_by_text("▼ found")).to_be_visible()
         expect(page.get_by_text("The denoiser keeps")).to_be_visible()
-        for chart in ("Envelope spectrum", "Trend", "Spectrum", "Waveform"):
+        for chart in (
+            "Envelope spectrum",
+            "Trend",
+            "Velocity spectrum",
+            "Acceleration spectrum",
+            "Waveform",
+            "Waterfall",
+        ):
             assert (
                 page.get_by_role("img", name=chart, exact=True).locator("canvas").evaluate(TRACE_PIXELS) > 200
             )

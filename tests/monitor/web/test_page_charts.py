@@ -4,7 +4,7 @@ import json
 import re
 import time
 from datetime import UTC, datetime
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from pipelines.simulation.machine import example_machine
 from pipelines.simulation.simulator import Simulator
-from tests.support.browser import opened, update
+from tests.support.browser import card, opened, texts, update
 from tests.support.scene import BLOCK, TWO_BEARINGS, staged, two_damaged_bearings
 from tests.support.waiting import wait_for
 
@@ -39,26 +39,12 @@ def healthy(seed):
     return Simulator(example_machine("healthy"), seed).read(BLOCK)
 
 
-def card(page, heading):
-    return page.locator(".plot").filter(has=page.get_by_role("heading", name=heading, exact=True))
-
-
-def texts(page, heading):
-    """Return what is written on a chart, having checked that nothing is cut off or overprinted."""
-    canvas = card(page, heading).locator("canvas")
-    written, width = wait_for(lambda: canvas.evaluate("c => c.texts?.length && [c.texts, c.width]"))
-    assert [each for each in written if each[1] < 0 or each[2] > width] == []
-    pairs = combinations(written, 2)
-    assert [(a, b) for a, b in pairs if a[1] < b[2] and b[1] < a[2] and a[3] < b[4] and b[3] < a[4]] == []
-    return [each[0] for each in written]
-
-
 def test_a_tone_between_bins_is_found_by_pointer_and_keyboard_at_its_true_amplitude(browser, scene):
     tone_hz = 4000.5 * RATE_HZ / BLOCK
     tone = 0.1 * np.sin(2 * np.pi * tone_hz * np.arange(BLOCK) / RATE_HZ)
     burst(scene, "tone", time.time() - 5, samples=tone + np.random.default_rng(0).normal(0, 0.01, BLOCK))
     with opened(browser, scene.daemon.url, "sensor/tone") as page:
-        spectrum = card(page, "Spectrum")
+        spectrum = card(page, "Acceleration spectrum")
 
         def reading():
             found = re.match(r"([\d.]+) Hz.*: ([\d.e-]+) g", spectrum.locator(".caption").inner_text())
@@ -143,7 +129,7 @@ def test_labels_stand_apart_on_a_phone_and_an_unexplained_line_is_marked(browser
         page.get_by_label("All harmonics").check()
         page.get_by_role("button", name="bearing 2").click()
         assert "Inner" in texts(page, "Envelope spectrum")
-        for heading in ("Spectrum", "Waveform", "Trend"):
+        for heading in ("Acceleration spectrum", "Waveform", "Trend"):
             assert texts(page, heading)
         expect(page.locator("main")).not_to_contain_text("bearing bearing")
         assert page.locator(".levels :is(dt, dd)").evaluate_all(
@@ -151,5 +137,5 @@ def test_labels_stand_apart_on_a_phone_and_an_unexplained_line_is_marked(browser
         )
 
         page.evaluate("location.hash = '#/sensor/mislabelled'")
-        expect(page.get_by_text("◆ fits no known part")).to_be_visible()
+        expect(page.get_by_text("◆ fits none of this")).to_be_visible()
         assert "◆Unexplained" in texts(page, "Envelope spectrum")

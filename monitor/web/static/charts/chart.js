@@ -2,10 +2,11 @@
 
 import { Component, h } from "../dom.js";
 
-const HEIGHT = 240;
+const HEIGHT = 280;
 const FONT = getComputedStyle(document.body).fontFamily;
 const SNAP_PX = 6;
 const STEP_PX = 10; // of an arrow key: under twice SNAP_PX, so that it passes over no peak
+const CLICK_PX = 4; // a longer drag zooms
 const SWIPE_PX = 20;
 const DIGIT_PX = 7;
 
@@ -23,34 +24,70 @@ export function axis(options) {
 }
 
 // A tick's value, without the noise of binary fractions.
-export const tickText = (value) => String(Number(value.toPrecision(10)));
+const tickText = (value) => String(Number(value.toPrecision(10)));
 
-// An upright axis that is as wide as its labels.
-export function valueAxis() {
+// A horizontal axis whose ticks all carry their unit.
+export function linearAxis(suffix) {
+  const space = 40 + 10 * suffix.length;
+  return axis({ size: 26, space, values: (_, ticks) => ticks.map((tick) => tickText(tick) + suffix) });
+}
+
+// An upright axis that is as wide as its labels. A logarithmic one has a tick for each decade.
+export function valueAxis(log = false) {
   const size = (_, labels) => 16 + DIGIT_PX * Math.max(3, ...(labels ?? []).map((label) => label.length));
-  return axis({ size, values: (_, ticks) => ticks.map(tickText) });
+  const decades = (_, __, min, max) =>
+    Array.from({ length: Math.round(Math.log10(max / min)) + 1 }, (_, index) => min * 10 ** index);
+  const logarithmic = log && { splits: decades, filter: (_, ticks) => ticks };
+  return axis({ size, values: (_, ticks) => ticks.map(tickText), ...logarithmic });
 }
 
 // Properties:
-//   heading, controls, caption   what stands above it
-//   options()                    uPlot's, asked for once
+//   heading, controls, caption   what stands above it; its children stand below it
+//   wide                         whether it takes a whole row
+//   options(), layout, height    uPlot's, asked for again when `layout` changes
 //   data(), inputs               its columns, asked for again when one of `inputs` is another object
 //   extent, frame                the x range when zoomed out, by default the data's. A new `frame` zooms out
-//   readout(data, index)         the words for the point under the cursor, which goes to `peaks` if that is set
+//   readout(index, plot)         the words for the point under the cursor
+//   peaks(plot)                  the columns to whose peaks the cursor goes
+//   onPick(index, plot), keys    what a click or Enter does, and a sentence that says so
+//   rows                         how many steps the cursor can also take upwards
 //   marks(plot, width, height)   draws under the trace, in CSS pixels
 export class Chart extends Component {
   componentDidMount() {
+    this.build();
+    this.resizer = new ResizeObserver(() => this.plot.setSize(this.size()));
+    this.resizer.observe(this.holder);
+  }
+
+  componentDidUpdate({ inputs, frame, layout }) {
+    const now = this.props;
+    if (frame !== now.frame) this.zoom = null;
+    if (layout !== now.layout) this.build();
+    else if (frame !== now.frame || inputs.some((input, index) => input !== now.inputs[index])) this.draw();
+  }
+
+  componentWillUnmount() {
+    this.resizer.disconnect();
+    this.plot.destroy();
+  }
+
+  size() {
+    return { width: this.holder.clientWidth, height: this.props.height ?? HEIGHT };
+  }
+
+  build() {
     const options = this.props.options();
+    this.plot?.destroy();
     this.plot = new uPlot(
       {
-        width: this.holder.clientWidth,
-        height: HEIGHT,
+        ...this.size(),
         legend: { show: false },
         cursor: {
-          y: false,
-          drag: { setScale: false },
+          y: "rows" in this.props,
+          ...("rows" in this.props && { points: { show: false } }),
+          drag: { setScale: false, dist: CLICK_PX },
           bind: { dblclick: () => () => this.zoomTo(null) },
-          dataIdx: (_, __, nearest) => (this.props.peaks ? this.peakNear(nearest) : nearest),
+          dataIdx: (plot, _, nearest) => this.snap(plot, nearest),
         },
         hooks: {
           drawAxes: [(plot) => this.drawMarks(plot)],
@@ -62,23 +99,8 @@ export class Chart extends Component {
       options.series.map(() => []),
       this.holder,
     );
-    this.followSwipes(this.plot.over);
-    this.resizer = new ResizeObserver(() =>
-      this.plot.setSize({ width: this.holder.clientWidth, height: HEIGHT }),
-    );
-    this.resizer.observe(this.holder);
+    this.followPointer(this.plot.over);
     this.draw();
-  }
-
-  componentDidUpdate({ inputs, frame }) {
-    if (frame !== this.props.frame) this.zoom = null;
-    if (frame !== this.props.frame || inputs.some((input, index) => input !== this.props.inputs[index]))
-      this.draw();
-  }
-
-  componentWillUnmount() {
-    this.resizer.disconnect();
-    this.plot.destroy();
   }
 
   draw() {
@@ -103,14 +125,20 @@ export class Chart extends Component {
   }
 
   // Zoomed out, one pixel holds dozens of bins, and the nearest is hardly ever the peak that is pointed at.
-  peakNear(nearest) {
-    const { plot } = this;
-    const values = plot.data[1];
+  snap(plot, nearest) {
+    const columns = this.props.peaks?.(plot) ?? [];
+    const height = (index) => Math.max(...columns.map((values) => values[index] ?? 0));
     const last = plot.posToIdx(plot.cursor.left + SNAP_PX);
     let peak = nearest;
     for (let index = plot.posToIdx(plot.cursor.left - SNAP_PX); index <= last; index++)
-      if (values[index] > values[peak]) peak = index;
+      if (height(index) > height(peak)) peak = index;
     return peak;
+  }
+
+  pick() {
+    const { plot } = this;
+    if (plot.cursor.left >= 0 && plot.data[0].length)
+      this.props.onPick?.(this.snap(plot, plot.posToIdx(plot.cursor.left)), plot);
   }
 
   drawMarks(plot) {
@@ -125,23 +153,40 @@ export class Chart extends Component {
   }
 
   // uPlot zooms by mouse alone. A sideways swipe does the same on a phone.
-  followSwipes(over) {
+  followPointer(over) {
     let beganPx;
     over.addEventListener("pointerdown", (event) => (beganPx = event.offsetX));
-    over.addEventListener("pointerup", ({ pointerType, offsetX }) => {
-      if (pointerType === "touch" && Math.abs(offsetX - beganPx) >= SWIPE_PX)
-        this.zoomBetween(beganPx, offsetX);
+    over.addEventListener("pointerup", ({ pointerType, offsetX, offsetY, button }) => {
+      const [touched, movedPx] = [pointerType === "touch", Math.abs(offsetX - beganPx)];
+      if (touched && movedPx >= SWIPE_PX) this.zoomBetween(beganPx, offsetX);
+      else if (button === 0 && movedPx < (touched ? SWIPE_PX : CLICK_PX)) {
+        this.plot.setCursor({ left: offsetX, top: offsetY });
+        this.pick();
+      }
     });
   }
 
   onKeyDown = (event) => {
-    const width = this.plot.over.clientWidth;
-    const at = Math.max(this.plot.cursor.left, 0);
-    const move = (px) => this.plot.setCursor({ left: Math.min(Math.max(px, 0), width), top: 0 });
+    const { plot } = this;
+    const { rows } = this.props;
+    const width = plot.over.clientWidth;
+    const at = Math.max(plot.cursor.left, 0);
+    const row = plot.cursor.left < 0 ? rows - 1 : Math.round(plot.posToVal(plot.cursor.top, "y"));
+    const move = (px, toRow = row) =>
+      plot.setCursor({
+        left: Math.min(Math.max(px, 0), width),
+        top: rows ? plot.valToPos(Math.min(Math.max(toRow, 0), rows - 1), "y") : 0,
+      });
     const scale = (factor) => this.zoomBetween(at - at * factor, at + (width - at) * factor);
+    const stepPx = event.shiftKey ? width / 10 : STEP_PX;
     const action = {
-      ArrowLeft: () => move(at - STEP_PX),
-      ArrowRight: () => move(at + STEP_PX),
+      ArrowLeft: () => move(at - stepPx),
+      ArrowRight: () => move(at + stepPx),
+      ArrowUp: rows && (() => move(at, row + 1)),
+      ArrowDown: rows && (() => move(at, row - 1)),
+      Home: () => move(0),
+      End: () => move(width),
+      Enter: () => this.pick(),
       "+": () => scale(1 / 2),
       "-": () => scale(2),
       Escape: () => this.zoomTo(null),
@@ -151,29 +196,36 @@ export class Chart extends Component {
     action();
   };
 
-  render({ heading, controls, caption, readout }, { index }) {
+  render({ heading, controls, caption, readout, keys = "", wide, children }, { index, focused }) {
     const count = this.plot?.data[0].length;
+    const help = `Arrow keys move the cursor. Plus and minus zoom. ${keys}`;
     const empty = count === 0;
     return h(
       "section.card.plot",
-      null,
+      { class: wide && "wide" },
       h("div.heading", null, h("h2", null, heading), controls),
       h(
         "small.caption",
         { "aria-live": "polite" },
-        !empty && index != null && index < count ? readout(this.plot.data, index) : caption,
+        index != null && index < count ? readout(index, this.plot) : focused ? help : caption,
       ),
       h("div.chart", {
         class: empty && "empty",
         role: "img",
         "aria-label": heading,
-        "aria-description": "Arrow keys move the cursor. Plus and minus zoom.",
+        "aria-description": help,
         tabindex: empty ? -1 : 0,
         ref: this.hold,
         onKeyDown: this.onKeyDown,
-        onBlur: () => this.plot?.setCursor({ left: -10, top: -10 }),
+        onFocus: ({ target }) => this.setState({ focused: target.matches(":focus-visible") }),
+        onBlur: () => this.setState({ focused: false }, () => this.plot.setCursor({ left: -10, top: -10 })),
       }),
-      this.zoom && !empty && h("button.reset", { onClick: () => this.zoomTo(null) }, "Zoom out"),
+      h(
+        "div.corner",
+        null,
+        this.zoom && !empty && h("button", { onClick: () => this.zoomTo(null) }, "Zoom out"),
+      ),
+      children,
     );
   }
 

@@ -5,18 +5,12 @@ import { href } from "../address.js";
 import { Failure, get, post } from "../api.js";
 import { Component, h, show } from "../dom.js";
 import { badge, counted, dotted, sentence } from "../words.js";
+import { duration, found, newBaseline, when, work, workOrder } from "./fields.js";
 
 const SLOW_MS = 2000;
-const DURATIONS = {
-  3600: "1 hour",
-  28800: "8 hours",
-  86400: "1 day",
-  259200: "3 days",
-  604800: "1 week",
-  2592000: "30 days",
-};
 
 // An action on alarms is sent once for each of them. One on a machine or sensor `clears` some of its alarms.
+// The request holds the note, `body` and what `fields` ask for.
 const ACTIONS = {
   ack: {
     verb: "Acknowledge",
@@ -27,19 +21,37 @@ const ACTIONS = {
     verb: "Shelve",
     help: "Keeps this alarm quiet for a while, as it stands. A worse or a different fault still alarms.",
     route: "shelve",
-    body: (form) => ({ duration_s: Number(form.duration_s.value) }),
+    fields: [duration],
   },
   unshelve: {
     verb: "Unshelve",
     help: "Ends the shelving now. The alarm then asks for attention again.",
     route: "shelve",
-    body: () => ({ duration_s: 0 }),
+    body: { duration_s: 0 },
+  },
+  note: {
+    verb: "Add a note",
+    help: "Goes into this alarm's history, and changes nothing else.",
+    route: "note",
+  },
+  close: {
+    verb: "Close alarm",
+    help: "Records what was found at the machine. The report counts hits and false alarms from this.",
+    route: "close",
+    fields: [found, workOrder],
+  },
+  log: {
+    verb: "Log work",
+    help: "Goes into the history and is marked on the trend. It changes no alarm.",
+    route: "journal",
+    fields: [work, when, workOrder],
+    clears: () => false,
   },
   repaired: {
     verb: "Report a repair",
     help: "Clears its alarms. What follows is held against the baseline from before the fault, and the history says whether it is better.",
     route: "repaired",
-    body: (form) => ({ new_baseline: form.new_baseline.checked }),
+    fields: [newBaseline, workOrder],
     clears: (alarm) => alarm.kind !== "silent",
   },
   forget: {
@@ -80,7 +92,11 @@ class Dialog extends Component {
       SLOW_MS,
     );
     try {
-      await this.send({ note: form.note.value, ...this.action.body?.(form) });
+      const parts = (this.action.fields ?? []).map((field) => field.body(form));
+      const { effect } = await this.send(
+        Object.assign({ note: form.note.value }, this.action.body, ...parts),
+      );
+      if (effect) return this.setState({ effect });
       if (this.base && this.action.next) location.hash = this.action.next;
       this.base?.close();
     } catch (error) {
@@ -100,10 +116,12 @@ class Dialog extends Component {
     const { alarms } = this.state;
     if (this.props.owner)
       return post([...this.props.owner, this.action.route], { ...body, seen: seen(alarms) });
+    let answer;
     for (const [index, alarm] of alarms.entries()) {
       this.left = alarms.slice(index);
-      await post(["alarms", alarm.id, this.action.route], { ...body, seen: seen([alarm]) });
+      answer = await post(["alarms", alarm.id, this.action.route], { ...body, seen: seen([alarm]) });
     }
+    return answer;
   }
 
   async explain({ status, message }) {
@@ -123,12 +141,11 @@ class Dialog extends Component {
   // Only the alarm that was refused is shown anew: another that has changed must still be pointed out.
   async asTheyAreNow([refused, ...others]) {
     if (this.props.owner) return (await get(this.props.owner)).alarms.filter(this.action.clears);
-    const { alarms } = await get(["alarms"]);
-    return [alarms.find((alarm) => alarm.id === refused.id) ?? refused, ...others];
+    return [await get(["alarms", refused.id]), ...others];
   }
 
-  render({ name, owner }, { alarms, sending, trouble, asksToken }) {
-    const { verb, help } = this.action;
+  render({ name, owner }, { alarms, sending, trouble, asksToken, effect }) {
+    const { verb, help, fields = [] } = this.action;
     const subject =
       owner?.[1] ??
       (alarms.length === 1 ? (alarms[0].machine ?? alarms[0].sensor) : counted(alarms.length, "alarm"));
@@ -136,60 +153,62 @@ class Dialog extends Component {
       event.preventDefault();
       this.submit(event.target.elements);
     };
+    const heading = h("h2", { id: "action-title" }, `${verb}: ${subject}`);
     return h(
       "dialog",
       { "aria-labelledby": "action-title" },
-      h(
-        "form",
-        { onSubmit },
-        h("h2", { id: "action-title" }, `${verb}: ${subject}`),
-        h("p.quiet", null, help),
-        alarms.length > 0 && h("ul.concerned", null, alarms.map(concerned)),
-        name === "shelve" && h("label", null, "For", durationList()),
-        name === "repaired" &&
-          h(
-            "label.switch",
-            null,
-            h("input", { name: "new_baseline", type: "checkbox" }),
-            "Learn a new baseline: the machine was replaced, or a sensor was moved",
+      effect
+        ? outcome(heading, effect)
+        : h(
+            "form",
+            { onSubmit },
+            heading,
+            h("p.quiet", null, help),
+            alarms.length > 0 && h("ul.concerned", null, alarms.map(concerned)),
+            fields.map((field) => field.element()),
+            h(
+              "label",
+              null,
+              name === "note" ? "Note" : "Note (optional)",
+              h("textarea", {
+                name: "note",
+                rows: 3,
+                maxlength: 2000,
+                required: name === "note",
+                autofocus: !fields.length,
+              }),
+            ),
+            asksToken &&
+              h(
+                "label",
+                null,
+                "The daemon's token",
+                h("input", { name: "token", type: "password", autocomplete: "off" }),
+              ),
+            h("p.refusal", { role: "alert" }, trouble),
+            h(
+              "div.buttons",
+              null,
+              h("button", { type: "button", onClick: () => this.base.close() }, sending ? "Close" : "Cancel"),
+              h("button.primary", { type: "submit", disabled: sending || !(owner || alarms.length) }, verb),
+            ),
           ),
-        h(
-          "label",
-          null,
-          "Note (optional)",
-          h("textarea", { name: "note", rows: 3, maxlength: 2000, autofocus: true }),
-        ),
-        asksToken &&
-          h(
-            "label",
-            null,
-            "The daemon's token",
-            h("input", { name: "token", type: "password", autocomplete: "off" }),
-          ),
-        h("p.refusal", { role: "alert" }, trouble),
-        h(
-          "div.buttons",
-          null,
-          h("button", { type: "button", onClick: () => this.base.close() }, sending ? "Close" : "Cancel"),
-          h("button.primary", { type: "submit", disabled: sending || !(owner || alarms.length) }, verb),
-        ),
-      ),
     );
   }
+}
+
+function outcome(heading, effect) {
+  const done = h(
+    "button.primary",
+    { ref: (button) => button && queueMicrotask(() => button.focus()) },
+    "Done",
+  );
+  const words = h("p", { role: "status" }, sentence(effect));
+  return h("form", { key: "outcome", method: "dialog" }, heading, words, h("div.buttons", null, done));
 }
 
 function concerned(alarm) {
   const part = alarm.component || alarm.sensor;
   const facts = dotted(alarm.title, alarm.machine !== part && alarm.machine, part);
   return h("li", { key: alarm.id }, badge(alarm.severity), " ", facts);
-}
-
-function durationList() {
-  return h(
-    "select",
-    { name: "duration_s" },
-    Object.entries(DURATIONS).map(([value, text]) =>
-      h("option", { value, defaultSelected: text === "8 hours" }, text),
-    ),
-  );
 }

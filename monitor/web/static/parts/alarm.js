@@ -4,9 +4,10 @@ import { url } from "../api.js";
 import { h } from "../dom.js";
 import { ago, badge, dotted, link, moment, sentence } from "../words.js";
 import { actionButton } from "./actions.js";
+import { fileLink } from "./downloads.js";
 
-// `tick` is a checkbox, where several alarms can be chosen.
-export function alarmCard(alarm, tick) {
+// `findings` may hold the alarm's own. `tick` is a checkbox, where several alarms can be chosen.
+export function alarmCard(alarm, findings, tick) {
   const shelved = alarm.state === "shelved";
   return h(
     "article.card.alarm",
@@ -18,6 +19,8 @@ export function alarmCard(alarm, tick) {
       h("div.line", null, badge(alarm.severity), h("strong", null, alarm.title), alarmState(alarm)),
       h("p.where", null, whereabouts(alarm)),
       h("p", null, sentence(alarm.summary)),
+      prospect(alarm, findings),
+      alarm.action && h("p.action", null, alarm.action),
       alarm.note && h("p.note", null, alarm.note),
     ),
     h(
@@ -25,12 +28,15 @@ export function alarmCard(alarm, tick) {
       null,
       alarm.state === "active" && actionButton("ack", [alarm]),
       actionButton(shelved ? "unshelve" : "shelve", [alarm]),
+      actionButton("note", [alarm], { label: "Note" }),
+      alarm.kind !== "silent" && actionButton("close", [alarm]),
+      fileLink("Work order", ["alarms", alarm.id, "work-order.html"]),
       waveformLink(alarm),
     ),
   );
 }
 
-export function alarmLine(alarm) {
+export function alarmLine(alarm, findings) {
   return h(
     "div.alarm-line",
     { key: alarm.id },
@@ -38,8 +44,9 @@ export function alarmLine(alarm) {
       "div",
       null,
       h("strong", null, alarm.title),
-      (alarm.machine || alarm.bearing) && h("span.quiet", null, ` · ${alarm.component}`),
+      (alarm.machine || alarm.component !== alarm.sensor) && h("span.quiet", null, ` · ${alarm.component}`),
     ),
+    prospect(alarm, findings),
     h("small", null, sentence(alarm.summary)),
     h(
       "div.buttons",
@@ -51,13 +58,20 @@ export function alarmLine(alarm) {
   );
 }
 
+// How far it has got, how fast it grows, and how long there may be.
+function prospect(alarm, findings) {
+  const { stage, growth, outlook } = findings.find((finding) => finding.id === alarm.id) ?? {};
+  const course = [stage && `${stage} stage`, growth].filter(Boolean).join(", ");
+  return course && h("p.prospect", null, `${sentence(course)}. `, outlook && h("strong", null, outlook));
+}
+
 // Its site, machine, bearing and sensor.
 export function whereabouts(alarm) {
   const machine = alarm.machine ? link("machine", alarm.machine) : alarm.machine_label;
   return dotted(
     alarm.site,
     machine,
-    h("span", null, alarm.bearing && `${alarm.bearing} at `, link("sensor", alarm.sensor)),
+    alarm.sensor && h("span", null, alarm.bearing && `${alarm.bearing} at `, link("sensor", alarm.sensor)),
   );
 }
 

@@ -16,6 +16,20 @@ export function chooser(label, options, chosen, onChange) {
   );
 }
 
+// The same as a list, for many options.
+export function picker(label, options, chosen, onChange, { labelled = true } = {}) {
+  const list = h(
+    "select",
+    {
+      "aria-label": label,
+      value: chosen,
+      onChange: ({ target }) => onChange(options[target.selectedIndex][0]),
+    },
+    options.map(([value, text]) => h("option", { key: value, value }, text)),
+  );
+  return h("label.picker", null, labelled && h("span", null, label), list);
+}
+
 export function toggle(label, checked, onChange) {
   const box = h("input", { type: "checkbox", checked, onChange: ({ target }) => onChange(target.checked) });
   return h("label.switch", null, box, label);

@@ -1,57 +1,81 @@
-// What has happened to alarms, newest first.
+// What has happened to alarms and what people have done, newest first, a page at a time.
 
 import { amend } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { moment, sentence, title } from "../words.js";
-import { whereabouts } from "./alarm.js";
+import { FOUND, dotted, moment, sentence, title } from "../words.js";
+import { actionButton } from "./actions.js";
+import { waveformLink, whereabouts } from "./alarm.js";
 
-const FIRST = 30;
-const MOST = 5000; // the API's limit
-const BY_A_PERSON = ["acknowledged", "shelved", "unshelved"];
+const PAGE = 30;
+const BY_A_PERSON = ["acknowledged", "shelved", "unshelved", "noted", "closed"];
+const LATE_MS = 600_000;
 
 // `scope` is {machine}, {sensor} or empty.
-export async function loadHistory(scope, query) {
-  const limit = Math.min(Math.max(Number.parseInt(query.events) || 0, FIRST), MOST);
-  return { ...(await get(["history"], { ...scope, limit })), limit };
+export async function loadHistory(scope, { find, before }) {
+  return { ...(await get(["history"], { ...scope, q: find, before, limit: PAGE })), find, before };
 }
 
-export function historyCard({ events, limit }) {
-  const notes = new Map(); // an alarm carries its latest note, which is shown only where it was written
-  const entries = events.toReversed().map((event) => {
-    const written = notes.get(event.id) !== event.note && [...BY_A_PERSON, "cleared"].includes(event.event);
-    notes.set(event.id, event.note);
-    return entry(event, written);
+// `query` has what is being typed, which may be ahead of what has been loaded.
+export function historyCard({ events, next, find, before }, query) {
+  const turn = (label, before) => h("button", { key: label, onClick: () => amend({ before }) }, label);
+  const search = h("input", {
+    type: "search",
+    value: query.find ?? "",
+    maxlength: 200,
+    placeholder: "Note, work order, fault",
+    "aria-label": "Search the history",
+    onInput: ({ target }) => amend({ find: target.value, before: null }),
   });
-  const older = h("button", { onClick: () => amend({ events: 4 * limit }) }, "Show older");
+  const closed = new Set(events.filter((event) => event.found).map((event) => event.id));
+  const nothing = find ? "Nothing matches." : "Nothing has happened yet.";
   return h(
     "section.card",
     { key: "history" },
-    h("h2", null, "Alarm history"),
-    events.length ? h("ol.log", null, entries.reverse()) : h("p.quiet", null, "Nothing has happened yet."),
-    events.length === limit &&
-      (limit < MOST ? older : h("p.quiet", null, `These are the latest ${MOST} events.`)),
+    h("div.heading", null, h("h2", null, "History"), search),
+    h(
+      "ol.log",
+      null,
+      events.map((event) => (event.id ? ofAlarm(event, closed.has(event.id)) : ofJournal(event))),
+    ),
+    h(
+      "div.buttons",
+      null,
+      before && turn("Newest", null),
+      next && turn("Older", next),
+      !next && h("p.quiet", null, events.length || before ? "The history begins here." : nothing),
+    ),
   );
 }
 
-function entry(event, written) {
-  const late =
-    !BY_A_PERSON.includes(event.event) && Date.parse(event.time) - Date.parse(event.measured) > 600_000;
+function ofJournal(event) {
+  return entry(event, event.title, whereabouts(event));
+}
+
+function ofAlarm(event, closed) {
+  const byPerson = BY_A_PERSON.includes(event.event);
+  const late = !byPerson && Date.parse(event.time) - Date.parse(event.measured) > LATE_MS;
+  const ended = event.event === "cleared" && event.kind !== "silent";
+  return entry(
+    event,
+    event.event === "checked" ? "Repair checked" : title(event.event),
+    `${event.title} (${event.severity})`,
+    event.event === "shelved" && `, until ${moment(event.shelved_until)}`,
+    " · ",
+    whereabouts(event),
+    late && ` · measured ${moment(event.measured)}`,
+    !byPerson && h("p.quiet", null, sentence(event.summary)),
+    ended && h("div.buttons", null, !closed && actionButton("close", [event]), waveformLink(event)),
+  );
+}
+
+function entry({ key, time, note, found, work_order }, name, ...about) {
+  const outcome = dotted(FOUND[found]?.[0], work_order && `work order ${work_order}`);
   return h(
     "li",
-    { key: [event.id, event.event, event.time].join() },
-    h("time", { datetime: event.time }, moment(event.time)),
-    h("strong", null, event.event === "checked" ? "Repair checked" : title(event.event)),
-    h(
-      "div",
-      null,
-      `${event.title} (${event.severity})`,
-      event.event === "shelved" && `, until ${moment(event.shelved_until)}`,
-      " · ",
-      whereabouts(event),
-      late && ` · measured ${moment(event.measured)}`,
-      !BY_A_PERSON.includes(event.event) && h("p.quiet", null, sentence(event.summary)),
-      written && event.note && h("p.note", null, event.note),
-    ),
+    { key },
+    h("time", { datetime: time }, moment(time)),
+    h("strong", null, name),
+    h("div", null, about, outcome.length > 0 && h("p", null, outcome), note && h("p.note", null, note)),
   );
 }

@@ -1,6 +1,7 @@
 // The table of machines, or of one machine's sensors.
 
 import { h } from "../dom.js";
+import { measure } from "../units.js";
 import { STANDINGS, ago, amount, badge, bar, sentence, title } from "../words.js";
 import { alarmLine } from "./alarm.js";
 
@@ -13,7 +14,7 @@ export function table(subject, rows) {
 }
 
 // One row for some sensors, worst first. Each reading is the highest of theirs, and `who` starts with the row's link.
-export function row(key, who, sensors, alarms) {
+export function row(key, who, sensors, { alarms = [], findings = [], action } = {}) {
   const [worst] = sensors;
   const highest = (name, among = sensors) =>
     among.filter((each) => each[name] != null).sort((a, b) => b[name] - a[name])[0];
@@ -27,7 +28,13 @@ export function row(key, who, sensors, alarms) {
     { key, class: `${worst.standing} ${sensors.every((each) => each.stale) ? "old" : ""}`, onClick: open },
     h("td.state", null, badge(worst.standing)),
     h("td.who", null, who),
-    h("td.finding", null, alarms.map(alarmLine), latest(worst, sensors.length > 1)),
+    h(
+      "td.finding",
+      null,
+      action && h("p.action", null, action),
+      alarms.map((alarm) => alarmLine(alarm, findings)),
+      latest(worst, sensors.length > 1),
+    ),
     h(
       "td.evidence",
       { "data-label": "Damage evidence" },
@@ -36,7 +43,7 @@ export function row(key, who, sensors, alarms) {
     cell("RMS", amount(highest("rms_g")?.rms_g, "g")),
     cell(
       "Velocity",
-      amount(shaken?.velocity_mm_s, "mm/s"),
+      measure(shaken?.velocity_mm_s, "mm/s"),
       shaken?.zone && h("small", null, `zone ${shaken.zone}`),
     ),
     cell("Speed", speeds(sensors)),

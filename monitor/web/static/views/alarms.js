@@ -6,6 +6,7 @@ import { Component, h } from "../dom.js";
 import { actionButton } from "../parts/actions.js";
 import { alarmCard } from "../parts/alarm.js";
 import { chooser, limitOf, searchBox, showMore, toggle } from "../parts/controls.js";
+import { exportButton } from "../parts/downloads.js";
 import { historyCard, loadHistory } from "../parts/history.js";
 
 const STATES = { "": "All", active: "New", acknowledged: "Acknowledged", shelved: "Shelved" };
@@ -50,7 +51,12 @@ export class View extends Component {
       "div.stack",
       null,
       h("h1", null, "Open alarms"),
-      searchBox(query, "Find a machine, sensor, site, bearing, fault or note"),
+      h(
+        "div.toolbar",
+        null,
+        searchBox(query, "Find a machine, sensor, site, bearing, fault or note"),
+        exportButton({}, query.q),
+      ),
       h(
         "div.heading",
         null,
@@ -66,10 +72,10 @@ export class View extends Component {
           ),
           chosen.length > 0 && actionButton("ack", chosen, { label: `Acknowledge ${chosen.length} chosen` }),
         ),
-      shown.map((alarm) => alarmCard(alarm, waiting.length > 1 && tick(alarm))),
+      shown.map((alarm) => alarmCard(alarm, [], waiting.length > 1 && tick(alarm))),
       showMore(shown.length, found.length),
       found.length === 0 && h("p.card", null, nothing(query, well)),
-      historyCard(history),
+      historyCard(history, query),
     );
   }
 }

@@ -4,6 +4,7 @@ import { amend, href } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { limitOf, searchBox, showMore } from "../parts/controls.js";
+import { exportButton, fileLink } from "../parts/downloads.js";
 import { row, table } from "../parts/table.js";
 import { STANDINGS, criticality, dotted, link, shape } from "../words.js";
 
@@ -20,7 +21,13 @@ export function View({ query, counts, total, machines, well }) {
     "div.stack",
     null,
     h("div.tiles", { role: "group", "aria-label": "Machines by state" }, tiles),
-    searchBox(query, "Find a machine, sensor, site, bearing or fault"),
+    h(
+      "div.toolbar",
+      null,
+      searchBox(query, "Find a machine, sensor, site, bearing or fault"),
+      fileLink("Report", ["report.html"]),
+      exportButton(),
+    ),
     h(
       "section.card.flush",
       null,
@@ -43,13 +50,13 @@ function tile(standing, count, query) {
 }
 
 function machineRow(machine) {
-  const { name, declared, site, sensors, alarms } = machine;
+  const { name, declared, site, sensors } = machine;
   const who = [
     link(declared ? "machine" : "sensor", name),
     h("small", null, dotted(site, !declared && sensors[0].machine, criticality(machine))),
     declared && h("div.points", null, sensors.map(point)),
   ];
-  return row(`${declared} ${name}`, who, sensors, alarms);
+  return row(`${declared} ${name}`, who, sensors, machine);
 }
 
 function point({ sensor, standing }) {

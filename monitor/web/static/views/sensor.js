@@ -1,48 +1,100 @@
 // One sensor: the verdict, and the evidence behind it.
 
-import { absent, get } from "../api.js";
-import { Signal, loadPicture } from "../charts/signal.js";
-import { Trend, loadTrend } from "../charts/trend.js";
+import { amend } from "../address.js";
+import { absent, get, keeping } from "../api.js";
+import { loadEvents } from "../charts/events.js";
+import { spectrumFor } from "../charts/series.js";
+import { Signal, choiceOf, loadCompared, loadPicture, loadSignals, timeOf, topHz } from "../charts/signal.js";
+import { Trend, loadTrack, spanOf } from "../charts/trend.js";
+import { loadWaterfall, spectrumOf } from "../charts/waterfall.js";
 import { h } from "../dom.js";
 import { actionButton } from "../parts/actions.js";
 import { alarmCard } from "../parts/alarm.js";
+import { exportButton } from "../parts/downloads.js";
 import { historyCard, loadHistory } from "../parts/history.js";
 import { levelList } from "../parts/levels.js";
 import { heading, notFound, notWatched } from "../parts/subject.js";
-import { ago, bar, link, moment, percent, sentence, title as titled } from "../words.js";
+import { frequencyScale } from "../units.js";
+import { ago, bar, iso, link, moment, nowS, percent, sentence, title as titled } from "../words.js";
 
 export const title = ({ name }) => name;
+
+const WATERFALL_EVERY_S = 60; // a stream has a new signal every two seconds
 
 export async function load({ name, query }, earlier) {
   const [sensor, history] = await Promise.all([
     get(["sensors", name]).catch(absent),
-    loadHistory({ sensor: name }, query),
+    loadHistory({ sensor: name }, query).catch(absent),
   ]);
   if (!sensor) return { history };
-  // Charts are fetched again only for a new verdict or another setting.
-  const chartsFor = [sensor.time, sensor.windows, sensor.reporting, query.axis, query.span].join();
-  if (chartsFor === earlier?.chartsFor) return { ...earlier, sensor, history };
-  const [picture, trend] = await Promise.all([
-    loadPicture(sensor, query.axis ?? earlier?.picture?.axis),
-    loadTrend(name, query),
+  const kept = {};
+  const keep = keeping(kept, earlier?.kept);
+  const reading = [sensor.time, sensor.windows, sensor.reporting];
+  const [tracks, events, signals] = await Promise.all([
+    keep("tracks", [reading, query.span], async () => [await loadTrack(name, query)]),
+    loadEvents({ sensor: name }),
+    keep("signals", reading, () => loadSignals(name)),
   ]);
-  return { sensor, history, picture, trend, chartsFor };
+  const charts = await loadSignal(sensor, signals, query, query.axis ?? earlier?.picture?.axis, keep);
+  return { sensor, history, tracks, events, signals, kept, ...charts };
 }
 
-export function View({ name, query, sensor, history, picture, trend }) {
-  if (!sensor) return notFound("sensor", name, history.events.length > 0 && historyCard(history));
-  const buttons = ["repaired", "forget"].map((action) =>
+async function loadSignal(sensor, signals, query, axis, keep) {
+  const name = sensor.sensor;
+  const { time, over } = choiceOf(query);
+  const newest_s = signals.at(-1)?.time_s ?? nowS();
+  const newest = sensor.reporting ? null : iso(newest_s);
+  const picture = await keep("picture", [time ?? newest_s, query.axis], () =>
+    loadPicture(name, time ?? newest, axis),
+  );
+  if (!picture) return {};
+  const speed = Math.round(20 * Math.log(picture.rpm || 1)); // there is a baseline for each
+  const which = { latest: newest_s, baseline: [speed, signals.length] }[over];
+  const spectrum = spectrumOf(query, spectrumFor(sensor.findings));
+  const span_s = spanOf(query);
+  const rows = [signals.length, Math.floor(newest_s / WATERFALL_EVERY_S), span_s];
+  const [compared, waterfall] = await Promise.all([
+    keep("compared", [over, which, picture.axis], () => loadCompared(name, picture, over, newest)),
+    keep("waterfall", [rows, spectrum, picture.axis, frequencyScale(picture.rpm).name], () =>
+      loadWaterfall(name, picture, spectrum, topHz(picture, spectrum), span_s && nowS() - span_s),
+    ),
+  ]);
+  return { picture, compared, waterfall };
+}
+
+export function View({
+  name,
+  query,
+  sensor,
+  history,
+  tracks,
+  events,
+  signals,
+  picture,
+  compared,
+  waterfall,
+}) {
+  if (!sensor) return notFound("sensor", name, history && historyCard(history, query));
+  const buttons = ["log", "repaired", "forget"].map((action) =>
     actionButton(action, sensor.alarms, { owner: ["sensors", name] }),
   );
+  const findings = sensor.findings.map((finding) => ({ ...finding, measured: sensor.measured }));
+  const pin = (signal, label, tone) => signal && { at: signal.measured_s, label, tone };
+  const pins = [pin(picture, "Shown", "trace"), pin(compared, "Compared", "compared")].filter(Boolean);
+  const onPick = (time_s, event) => {
+    amend({ time: timeOf(signals, time_s, Boolean(event)) });
+    if (event) document.getElementById("signal")?.scrollIntoView();
+  };
   return h(
     "div.stack",
     null,
-    heading(name, sensor.standing, facts(sensor), buttons),
-    sensor.alarms.map((alarm) => alarmCard(alarm)),
+    heading(name, sensor.standing, facts(sensor), buttons, exportButton({ sensor: name })),
+    sensor.alarms.map((alarm) => alarmCard(alarm, findings)),
     h("div.summary", { key: "summary", class: sensor.stale && "old" }, verdict(sensor), scores(sensor)),
+    h(Trend, { key: "trend", query, tracks, events, findings, pins, onPick }),
+    h(Signal, { key: "signal", sensor, query, signals, picture, compared, waterfall }),
     notWatched([sensor]),
-    h(Signal, { key: "signal", sensor, picture }, h(Trend, { query, trend })),
-    historyCard(history),
+    historyCard(history, query),
   );
 }
 
