@@ -37,6 +37,7 @@ def describe(machine):
         "load" * reporting.has_load,
         "running" * reporting.has_running,
         "bearings" * bool(reporting.sensors[0].bearings),
+        "parts" * reporting.described,
         "class" * bool(reporting.machine_class),
     ]
     return (
@@ -51,9 +52,13 @@ def is_told(machine):
     return machine.reporting.speed_source != "none" and bool(machine.reporting.sensors[0].bearings)
 
 
+def is_described(machine):
+    return machine.reporting.speed_source != "none" and machine.reporting.described
+
+
 def describe_fault(fault):
     return (
-        f"{fault.kind} at {fault.point or 'the rotor'}{', only under load' * fault.only_under_load}: "
+        f"{fault.kind} at {fault.point or 'the machine'}{', only under load' * fault.only_under_load}: "
         f"began {day(fault.began_s)}, critical {day(fault.critical_s)}, removed {day(fault.removed_s)}"
     )
 
@@ -67,6 +72,7 @@ def mistakes(result):
         missed = outcome.warning_days is None
         wrongs = {
             "missed": missed,
+            "misnamed": not missed and not outcome.named,
             "late": not missed and not outcome.in_time,
             f"{outcome.alarms} alarms": outcome.alarms > 1,
             "false clear": outcome.false_clears,
@@ -122,11 +128,21 @@ def figures(result, told):
     return rows.items()
 
 
-def by_kind(result):
+def by_kind(result, described):
+    """`described` is the score of the machines whose speed and parts are given."""
     for kind, count in Counter(outcome.fault.kind for outcome in result.outcomes).most_common():
         outcomes = [outcome for outcome in result.outcomes if outcome.fault.kind == kind]
-        tests = ("in_time", "alarmed_once", "named", "false_clears")
-        yield kind, count, *(sum(getattr(outcome, test) for outcome in outcomes) for test in tests)
+        counts = (
+            sum(getattr(each, test) for each in outcomes)
+            for test in ("in_time", "alarmed_once", "false_clears")
+        )
+        known = [outcome for outcome in described.outcomes if outcome.fault.kind == kind]
+        yield (
+            kind,
+            count,
+            *counts,
+            *(share(sum(each.named for each in some), len(some)) for some in (outcomes, known)),
+        )
 
 
 def print_table(heads, rows):
@@ -136,12 +152,12 @@ def print_table(heads, rows):
 
 
 def run_group(keys, *, days, sound, model):
-    """Return each machine's description, whether it is told, its score, and the CPU time that they took."""
+    """Return each machine's description, what it is told, its score, and the CPU time that they took."""
     started_s = time.process_time()
     machines = [PlantMachine(seed, number, days, sound=sound) for seed, number in keys]
     histories = run_plant(machines, load_model(model))
     scores = {
-        key: (describe(machine), is_told(machine), score(machine.truth, history))
+        key: (describe(machine), is_told(machine), is_described(machine), score(machine.truth, history))
         for key, machine, history in zip(keys, machines, histories, strict=True)
     }
     return scores, time.process_time() - started_s
@@ -220,12 +236,24 @@ def main(seeds, machines, days, sound, processes, model, logged):
         work = partial(run_group, days=days, sound=sound, model=model)
         groups = list(pool.map(work, [keys[first::count] for first in range(count)]))
     scores = {key: entry for entries, _ in groups for key, entry in entries.items()}
-    for description, _, result in (scores[key] for key in keys):
+    for description, *_, result in (scores[key] for key in keys):
         if lines := list(mistakes(result)):
             print(description, *lines, sep="\n    ")
     result = total(result for *_, result in scores.values())
-    told = total(result for _, told, result in scores.values() if told)
-    print_table(("Fault", "Count", "In time", "One alarm", "Named", "False clears"), by_kind(result))
+    told = total(result for _, told, _, result in scores.values() if told)
+    described = total(result for *_, described, result in scores.values() if described)
+    print_table(
+        (
+            "Fault",
+            "Count",
+            "In time",
+            "One alarm",
+            "False clears",
+            "Named rightly",
+            "... given speed and parts",
+        ),
+        by_kind(result, described),
+    )
     print_table(("Measure", "Result"), figures(result, told))
     print(
         f"\n{len(keys)} machines for {days} days took {sum(cpu_s for _, cpu_s in groups):.0f} s of CPU time."

@@ -48,6 +48,8 @@ class _Run:
                 sensor=sensor.name,
                 machine=machine.name,
                 shaft_ratio=sensor.shaft_ratio,
+                train=machine.reporting.drive(machine.equipment),
+                shaft=sensor.shaft,
             )
             self._sensors[sensor.name] = Cutter(), (watch := Watch(setup))
             self.machine_watch.add(watch)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from pipelines.conditions import FAMILIES
 from pipelines.simulation.plant.duty import DAY, DAY_S, step_at
-from pipelines.simulation.plant.faults import Fault, Repair
+from pipelines.simulation.plant.faults import OF_A_BEARING, Fault, Repair
 from pipelines.simulation.plant.machine import Truth
 
 YEAR = 365.25 * DAY  # steps
@@ -124,7 +125,7 @@ def score(truth: Truth, history: History) -> Score:
 
 
 def _fits(alarm: Alarm, fault: Fault) -> bool:
-    """A zone is the whole machine's, and so is a fault of the rotor. No sensor is ever broken."""
+    """A zone is the whole machine's, and so is any fault but a bearing's. No sensor is ever broken."""
     return alarm.kind != "sensor_fault" and (alarm.kind == "zone" or fault.point in (None, alarm.sensor))
 
 
@@ -132,9 +133,14 @@ def _cause(alarm: Alarm, truth: Truth, alarms: dict[Fault, list[Alarm]]) -> Faul
     """Return the standing fault that explains an alarm best, given the alarms that each has so far."""
 
     def likeness(fault: Fault) -> tuple[bool, ...]:
-        of_rotor = alarm.kind == "zone" or alarm.fault == "imbalance"
+        of_machine = alarm.kind == "zone" or (alarm.fault in FAMILIES and alarm.fault not in OF_A_BEARING)
         alarmed = any(_fits(other, fault) and other.ended_s > alarm.raised_s for other in alarms[fault])
-        return _fits(alarm, fault), of_rotor and fault.point is None, not alarmed, fault.point == alarm.sensor
+        return (
+            _fits(alarm, fault),
+            of_machine and fault.point is None,
+            not alarmed,
+            fault.point == alarm.sensor,
+        )
 
     standing = [fault for fault in truth.faults if fault.began_s <= alarm.raised_s < fault.removed_s]
     return max(standing, key=likeness, default=None)

@@ -6,14 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipelines.bearings.catalogue import find_bearing
+from pipelines.machines.drive_train import DriveTrain
+from pipelines.machines.parts import Belt, Gears, Shaft
 from pipelines.machines.zones import ZONE_BOUNDS_MM_S
+from pipelines.measuring.levels import MM_S_PER_G_AT_1_HZ
 from pipelines.simulation.chance import log_uniform, pick
 from pipelines.simulation.plant.duty import LIGHT_LOAD
 from pipelines.simulation.sources import Hiss, Impacts, Modulation, Resonance, Tones
 from pipelines.simulation.train import Excitation, Point, Train
 from pipelines.simulation.train_simulator import TrainSimulator
 
-G_MM_S2 = 9806.65
+PULLEY_MM = 160.0  # the motor's
 CALIBRATION_SAMPLES = 1 << 16
 KINDS = {"pump": 40, "fan": 25, "gearbox": 25, "compressor": 10}
 CLASSES = {"medium_rigid": 55, "medium_flexible": 25, "large_rigid": 15, "large_flexible": 5}
@@ -40,6 +43,8 @@ class Equipment:
     variable_speed: bool
     loads: int
     burst_samples: int
+    drive: DriveTrain  # its shafts are "motor" and "driven"
+    hum_order: float  # twice the supply's frequency over the motor's speed
 
     def rpm(self, speed: float, load: float) -> float:
         """Return the motor's speed at these shares of the drive's full frequency and of the full load."""
@@ -55,7 +60,7 @@ def heard_g(train: Train, point: Point, sources: tuple[Excitation, ...]) -> floa
 
 def tone_g(velocity_mm_s: float, frequency_hz: float) -> float:
     """Return the acceleration of a sine of that velocity."""
-    return velocity_mm_s * 2 * math.pi * frequency_hz / G_MM_S2
+    return velocity_mm_s * frequency_hz / MM_S_PER_G_AT_1_HZ
 
 
 def random_equipment(rng: np.random.Generator) -> Equipment:
@@ -82,6 +87,8 @@ class _Builder:
         self.rolling_g = log_uniform(rng, 0.04, 0.4) * math.sqrt(self.rpm / 1500 * self.rate_hz / 12800)
         self.velocity_mm_s = rng.uniform(0.2, 0.55) * ZONE_BOUNDS_MM_S[self.machine_class][1]
         self.points = self._points()
+        self.motor = Shaft("motor")
+        self.driven = Shaft("driven", self.motor)
 
     def build(self) -> Equipment:
         rng = self.rng
@@ -101,6 +108,8 @@ class _Builder:
             self.variable_speed,
             self.loads,
             self.burst_samples,
+            DriveTrain((self.motor, self.driven), self.mains_hz),
+            self.poles / (1 - self.slip),
         )
 
     def _points(self) -> tuple[Point, ...]:
@@ -184,8 +193,10 @@ class _Builder:
             swings = [
                 Modulation(once_a_turn * ratio, depth=rng.uniform(0.05, 0.3)) for ratio in (1, self.ratio)
             ]
+            self.driven = replace(self.driven, transmission=Gears(self.teeth, round(self.teeth / self.ratio)))
         else:  # vanes, blades or lobes
-            order, swings = self.ratio * int(rng.integers(*(6, 13) if self.kind == "fan" else (3, 8))), []
+            blades = int(rng.integers(*(6, 13) if self.kind == "fan" else (3, 8)))
+            order, swings, self.driven = self.ratio * blades, [], replace(self.driven, blades=blades)
             level_g = tone_g(self.velocity_mm_s * rng.uniform(0.15, 0.6), order * self.rpm / 60)
         sizes = {k: rng.lognormal(0, 0.4) / k for k in (1, 2, 3)}
         passing = self._lines(point, order, sizes, level_g, *swings)
@@ -197,6 +208,8 @@ class _Builder:
             sources.append(Excitation(point.name, flow, 2, self._idle_share(-0.5, 1)))
         elif self.kind == "fan":
             belt = rng.uniform(0.2, 0.45) * min(self.ratio, 1)
+            pulleys = Belt(PULLEY_MM, PULLEY_MM / self.ratio, math.pi * PULLEY_MM / belt)
+            self.driven = replace(self.driven, transmission=pulleys)
             level_g = tone_g(self.velocity_mm_s * rng.uniform(0.1, 0.4), 2 * belt * self.rpm / 60)
             sources.append(
                 Excitation(point.name, self._lines(point, belt, {1: 0.3, 2: 1, 3: 0.5}, level_g), 2)

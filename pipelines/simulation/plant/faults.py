@@ -9,12 +9,20 @@ from pipelines.arrays import Floats
 from pipelines.bearings.orders import Orders
 from pipelines.machines.zones import ZONE_BOUNDS_MM_S
 from pipelines.simulation.chance import log_uniform, pick, wander
+from pipelines.simulation.families import NEEDS, broken_tooth, cavitation, fault_tones, part_for
 from pipelines.simulation.plant.duty import DAY, HOUR, Duty, time_of
-from pipelines.simulation.plant.equipment import Equipment, heard_g, tone_g
-from pipelines.simulation.sources import Hiss, Impacts, Modulation, Tones
+from pipelines.simulation.plant.equipment import Equipment, heard_g
+from pipelines.simulation.sources import Hiss, Impacts, Modulation, Source, Tones
 from pipelines.simulation.train import Excitation, Point
 
-KINDS = {"outer_race": 35, "inner_race": 22, "ball": 10, "cage": 3, "lubrication": 15, "imbalance": 15}
+OF_A_BEARING = {"outer_race": 35, "inner_race": 22, "ball": 10, "cage": 3, "lubrication": 15}
+OF_ANY_MACHINE = {"imbalance": 15, "misalignment": 12, "looseness": 10, "electrical": 10}
+OF_ITS_KIND = {
+    "pump": {"flow": 20},
+    "fan": {"belt": 40, "flow": 10},
+    "gearbox": {"gear": 40},
+    "compressor": {},
+}
 CRITICAL_RATIO = 3.0  # of a fault's own RMS acceleration at its bearing, to the sound machine's there
 FIRST_DB = -32.0  # below the critical size: at first a fault adds 0.3% to the RMS
 LAST_DB = 8.0  # above the critical size, where growth ends
@@ -28,7 +36,7 @@ class Fault:
     """Times are in seconds since 1970."""
 
     kind: str
-    point: str | None  # None for a fault of the whole rotor
+    point: str | None  # None for a fault that the whole machine hears
     began_s: float
     critical_s: float
     removed_s: float
@@ -79,14 +87,14 @@ def random_faults(
         for first, last in stops:
             duty.stop(first, last - first)
             repairs.append(Repair(time_of(last), good=last == end, reported=rng.random() < 0.85))
-        kinds = dict(KINDS)
+        kinds = OF_A_BEARING | OF_ANY_MACHINE | OF_ITS_KIND[equipment.kind]
         for index, first, critical, curve in zip(
             rng.permutation(len(points)), starts, criticals, curves, strict=False
         ):
             kind, point = pick(rng, kinds), points[index]
-            kinds.pop("imbalance", None)  # a second fault is at another bearing
-            hidden = kind != "imbalance" and equipment.loads > 1 and rng.random() < 0.2
-            name = None if kind == "imbalance" else point.name
+            kinds = OF_A_BEARING  # a second fault is at another bearing
+            hidden = kind in OF_A_BEARING and equipment.loads > 1 and rng.random() < 0.2
+            name = point.name if kind in OF_A_BEARING else None
             fault = Fault(kind, name, time_of(first), time_of(critical), time_of(stops[-1][0]), hidden)
             curve[stops[-1][0] :] = 0
             growths.append(Growth(fault, _excitation(rng, equipment, point, fault), curve))
@@ -118,16 +126,34 @@ def _stops(rng: np.random.Generator, critical: int) -> list[tuple[int, int]]:
 
 
 def _excitation(rng: np.random.Generator, equipment: Equipment, point: Point, fault: Fault) -> Excitation:
-    train = equipment.train
-    if fault.kind == "imbalance":
-        zone_d_mm_s = ZONE_BOUNDS_MM_S[equipment.machine_class][2]
-        level_g = tone_g(zone_d_mm_s, train.rpm * point.shaft_ratio / 60)
-        return Excitation(point.name, Tones(level_g, ((1, 1.0),), order=1), speed_power=3)
-    source = Hiss(1) if fault.kind == "lubrication" else _blows(rng, point.bearing.orders, fault.kind)
+    train, kind = equipment.train, fault.kind
+    point = train.points[-1] if kind in NEEDS else train.points[0] if kind == "electrical" else point
+    source = _source(rng, equipment, point, kind)
     critical_g = CRITICAL_RATIO * heard_g(train, point, train.background)
-    source = replace(source, level_g=critical_g / heard_g(train, point, (Excitation(point.name, source),)))
+    gain = critical_g / heard_g(train, point, (Excitation(point.name, source),))
+    if isinstance(source, Tones):  # it has 1 mm/s
+        zone_d_mm_s = ZONE_BOUNDS_MM_S[equipment.machine_class][2]
+        gain = min(gain, zone_d_mm_s) if kind == "gear" else zone_d_mm_s
+    source = replace(source, level_g=gain * source.level_g)
+    if kind == "imbalance":
+        return Excitation(point.name, source, speed_power=3)
     idle_share = -0.7 if fault.only_under_load else rng.uniform(0.3, 0.9)  # silent below 41% of the load
-    return Excitation(point.name, source, rng.uniform(1, 1.8), idle_share)
+    return Excitation(point.name, source, rng.uniform(1, 1.8) + (kind not in OF_A_BEARING), idle_share)
+
+
+def _source(rng: np.random.Generator, equipment: Equipment, point: Point, kind: str) -> Source:
+    train, drive, ratio = equipment.train, equipment.drive, point.shaft_ratio
+    if kind in OF_A_BEARING:
+        return Hiss(1) if kind == "lubrication" else _blows(rng, point.bearing.orders, kind)
+    heard = kind not in NEEDS or part_for(kind, drive).order * train.rpm / 60 < train.rate_hz / 2
+    if kind == "gear" and (rng.random() < 1 / 3 or not heard):
+        return broken_tooth(rng, drive, shaft_ratio=ratio)
+    if kind == "flow" and equipment.kind == "pump" and rng.random() < 0.5:
+        return cavitation(rng, drive, shaft_ratio=ratio, rate_hz=train.rate_hz)
+    tones = fault_tones(rng, kind, drive, shaft_ratio=ratio, rpm=train.rpm, rate_hz=train.rate_hz)
+    if kind == "electrical" and equipment.variable_speed:
+        return replace(tones, order=equipment.hum_order / ratio, frequency_hz=0.0)
+    return tones
 
 
 def _blows(rng: np.random.Generator, orders: Orders, kind: str) -> Impacts:

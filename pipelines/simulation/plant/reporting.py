@@ -1,10 +1,12 @@
 """What the daemon is told about a machine, and when its sensors report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pipelines.bearings.orders import Bearing
+from pipelines.machines.drive_train import DriveTrain
+from pipelines.machines.parts import Belt
 from pipelines.simulation.chance import log_uniform, pick
 from pipelines.simulation.plant.duty import DAY_S, START_S
 from pipelines.simulation.plant.equipment import Equipment
@@ -23,6 +25,11 @@ class Sensor:
     bearings: tuple[Bearing, ...]
     shaft_ratio: float
 
+    @property
+    def shaft(self) -> str:
+        """The name of its shaft."""
+        return self.name.partition("-")[0]
+
 
 @dataclass(frozen=True, slots=True)
 class Reporting:
@@ -37,6 +44,16 @@ class Reporting:
     interval_s: float
     together: bool  # whether its sensors are read at the same instant, or each on its own timer
     offset_g: float  # gravity, on a sensor that hears it
+    described: bool  # whether its blades, its belt's length and the mains are given, besides its shafts
+
+    def drive(self, equipment: Equipment) -> DriveTrain:
+        """Return its shafts as the config gives them."""
+        if self.described:
+            return equipment.drive
+        motor, driven = equipment.drive.shafts
+        between = driven.transmission
+        between = replace(between, length_mm=None) if isinstance(between, Belt) else between
+        return DriveTrain((motor, replace(driven, transmission=between, blades=None)))
 
     def stated(
         self, rng: np.random.Generator, equipment: Equipment, speed: float, load: float
@@ -65,6 +82,7 @@ def random_reporting(rng: np.random.Generator, equipment: Equipment) -> Reportin
         interval_s=3600.0 * pick(rng, INTERVALS_H),
         together=rng.random() < 0.5,
         offset_g=float(rng.random() < 0.3),
+        described=rng.random() < 0.75,
     )
 
 
