@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from pipelines.bearings.catalogue import find_bearing
+from pipelines.conditions import FAMILIES
 from pipelines.diagnosis.setup import Setup
 from pipelines.errors import InputError
 from pipelines.recordings.recording import Piece, Recording
 from pipelines.signals.frame import WINDOW
-from pipelines.simulation.machine import EXAMPLE_BEARING, example_fault, example_resonances
+from pipelines.simulation.machine import EXAMPLE_BEARING, example_family, example_fault, example_resonances
 from pipelines.simulation.sources import Hiss, Impacts, Tones
 from pipelines.simulation.train import Excitation, Point, Train
 from pipelines.simulation.train_simulator import TrainSimulator
@@ -30,7 +31,7 @@ _TONES = {
 
 @dataclass(frozen=True, slots=True)
 class Faults:
-    """A condition for some sensors' bearings. They begin at `onset_s` of signal, and grow over `growth_s`."""
+    """A fault at each of some sensors. They begin at `onset_s` of signal, and grow over `growth_s`."""
 
     conditions: Mapping[str, str]
     onset_s: float = 0.0
@@ -89,7 +90,12 @@ def _train(setups: Sequence[Setup], faults: Faults, rpm: float, rate_hz: float) 
             tones = Tones(level_g, harmonics, frequency.order / near.shaft_ratio)
             background.append(Excitation(near.sensor, tones))
     blows = [
-        Excitation(name, _blows(condition, points[name]))
+        Excitation(
+            name,
+            example_family(condition, setups[0].train, points[name].shaft_ratio, rpm, rate_hz)
+            if condition in FAMILIES
+            else _blows(condition, points[name]),
+        )
         for name, condition in faults.conditions.items()
         if condition != "healthy"
     ]

@@ -13,6 +13,8 @@ from pipelines.signals.units import STANDARD_GRAVITY_M_S2
 RMS = "bearingd_sensor_acceleration_rms_meters_per_second_squared"
 PEAK = "bearingd_sensor_acceleration_peak_meters_per_second_squared"
 VELOCITY = "bearingd_sensor_velocity_rms_meters_per_second"
+TONE_VELOCITY = "bearingd_sensor_tone_velocity_meters_per_second"
+TONE_G = "bearingd_sensor_tone_acceleration_meters_per_second_squared"
 IN_G, IN_MM_S, IN_RPM = f" / {STANDARD_GRAVITY_M_S2}", " * 1000", " * 60"
 MM_S = "suffix: mm/s"
 
@@ -62,7 +64,9 @@ def fleet() -> Dashboard:
         },
     ).sort_by([common.TableSortByFieldState().display_name("Alarm").desc(True)])
     open_alarms = f"bearingd_alarm_open{{{chosen}}}"
-    alarms = f"max by (alarm, machine, sensor, component, kind, condition, severity, state) ({open_alarms})"
+    alarms = (
+        f"max by (alarm, machine, sensor, component, kind, fault, condition, severity, state) ({open_alarms})"
+    )
     shelved = f"count(bearingd_alarm_shelved_until_timestamp_seconds{{{chosen}}}) or vector(0)"
     conditions = f"count by (condition) (bearingd_sensor_condition{{{chosen}}})"
     return board(
@@ -120,7 +124,9 @@ def sensor() -> Dashboard:
             timeline("Condition over time", condition, "{{condition}}"),
             graph("Evidence", "percentunit", evidence).max(1),
             graph("Acceleration", "accG", {"RMS": its(RMS, IN_G), "peak": its(PEAK, IN_G)}),
-            graph("Velocity, 10 to 1000 Hz", MM_S, {"RMS": its(VELOCITY, IN_MM_S)}),
+            graph("Velocity", MM_S, {"RMS": its(VELOCITY, IN_MM_S)}),
+            graph("Shaft harmonics and hum", MM_S, {"{{tone}}": its(TONE_VELOCITY, IN_MM_S, by="tone")}),
+            graph("Gears, blades, belts and noise floor", "accG", {"{{tone}}": its(TONE_G, IN_G, by="tone")}),
             graph("Impulsiveness", "none", shape),
             graph("Speed", "suffix: rpm", {"shaft": its("bearingd_sensor_shaft_speed_hertz", IN_RPM)}).span(
                 8

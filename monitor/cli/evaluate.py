@@ -11,6 +11,7 @@ from monitor.cli.recording_options import recording_options
 from pipelines.diagnosis.setup import Setup
 from pipelines.errors import InputError
 from pipelines.evaluation.clips import split_in_time
+from pipelines.evaluation.machine_faults import SOUND, name_faults, tally, tally_as_text
 from pipelines.evaluation.report import as_dict, as_text
 from pipelines.evaluation.scoreboard import board_as_text, read_conditions, scoreboard
 from pipelines.evaluation.scoring import score
@@ -66,10 +67,23 @@ def evaluate(
 
     A general model, on whole recordings without added noise, is also scored by one verdict for each
     recording: with a wrong speed too, and beside a plain comb detector.
+
+    An index with a column `fault` instead is scored by what each recording is called after four days of the
+    healthy one at its speed and load.
     """
     if math.isnan(holdout + (snr or 0)):
         raise InputError("--holdout and --snr take numbers")
-    entries = select(read_index(data, hints), where)
+    index = read_index(data, hints)
+    entries = select(index, where)
+    if any(entry.fault for entry in entries) and not any(entry.label or entry.condition for entry in entries):
+        if snr is not None or holdout < 1 or alone or beside or repeats > 1:
+            raise InputError(
+                "an index of machines' faults takes no --snr, --holdout, --repeats, --alone or --beside"
+            )
+        sound = [entry for entry in index if entry.fault == SOUND]
+        named = name_faults([entry for entry in entries if entry.fault], sound, setup)
+        click.echo(orjson.dumps({"faults": tally(named)}) if as_json else tally_as_text(named))
+        return
     chosen = [entry for entry in entries if entry.label or entry.condition]
     if setup.model.card.kind == "site" or not chosen:
         chosen = labelled(entries)

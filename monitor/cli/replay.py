@@ -19,6 +19,7 @@ from monitor.config.names import check_name
 from monitor.config.schema import Config
 from monitor.config.section import nearest
 from monitor.mqtt.client import connected
+from pipelines.conditions import FAMILIES
 from pipelines.errors import InputError
 from pipelines.recordings.reading import expand, open_recording
 from pipelines.recordings.recording import Hints, Recording
@@ -37,7 +38,7 @@ MAX_LISTED = 20  # sensors that get a line of their own in the summary
 @click.option(
     "--simulate",
     multiple=True,
-    type=click.Choice(EXAMPLE_CONDITIONS, case_sensitive=False),
+    type=click.Choice(EXAMPLE_CONDITIONS + FAMILIES, case_sensitive=False),
     help="Play a simulated machine on a 6205 bearing, without end. May be repeated.",
 )
 @click.option(

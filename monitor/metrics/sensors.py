@@ -51,6 +51,13 @@ def _fault_scores(view: SensorView) -> Series:
     return [((("fault", name),), score) for name, score in view.verdict.scores.items() if name in DAMAGED]
 
 
+def _tones(view: SensorView, unit: str, scale: float) -> Series:
+    tones = view.verdict.highest_tones.items()
+    return [
+        ((("tone", name.removesuffix(unit)),), level * scale) for name, level in tones if name.endswith(unit)
+    ]
+
+
 def alarm_severity(alarms: Iterable[Alarm]) -> Series:
     """Return the worst of some alarms, as a number."""
     return _one(max((SEVERITY_NUMBERS[alarm.severity] for alarm in alarms), default=0))
@@ -122,8 +129,18 @@ READINGS: tuple[Gauge[SensorView], ...] = (
     ),
     Gauge(
         "sensor_velocity_rms_meters_per_second",
-        "Velocity RMS from 10 to 1000 Hz.",
+        "Velocity RMS from 10 Hz, or on a slow shaft 2 Hz, to 1000 Hz.",
         lambda s: _one(s.verdict.levels.velocity_mm_s, 1e-3),
+    ),
+    Gauge(
+        "sensor_tone_velocity_meters_per_second",
+        "RMS of the shaft's harmonics, and of the hum.",
+        lambda s: _tones(s, "_mm_s", 1e-3),
+    ),
+    Gauge(
+        "sensor_tone_acceleration_meters_per_second_squared",
+        "RMS of the tones of gears, blades and belts, and of the high-frequency floor.",
+        lambda s: _tones(s, "_g", STANDARD_GRAVITY_M_S2),
     ),
     Gauge("sensor_crest_factor", "Peak over RMS.", lambda s: _one(s.verdict.levels.crest)),
     Gauge("sensor_kurtosis", "Kurtosis; 3 for Gaussian noise.", lambda s: _one(s.verdict.levels.kurtosis)),

@@ -13,7 +13,7 @@ import orjson
 from monitor.alarms.alarm import Alarm, Event, EventName
 from monitor.alarms.journal import JournalEntry
 from monitor.store.schema import is_damage
-from monitor.store.trend import TrendPoint
+from monitor.store.trend import COLUMNS, TrendPoint
 from pipelines.conditions import PLACED
 from pipelines.diagnosis.baseline import OperatingPoint
 from pipelines.diagnosis.finding import DAMAGE
@@ -133,8 +133,8 @@ def write_changes(db: sqlite3.Connection, changes: Changes) -> None:
 def write_bulk(db: sqlite3.Connection, bulk: Bulk) -> None:
     """Write trend points and waveforms."""
     with db:
-        points = [(name, *point) for name, point in bulk.points]
-        db.executemany("INSERT OR IGNORE INTO trend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", points)
+        points = [(name, *point[:COLUMNS], orjson.dumps(point[COLUMNS:])) for name, point in bulk.points]
+        db.executemany("INSERT OR IGNORE INTO trend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", points)
         for alarm_id, f in bulk.waveforms:
             samples = f.samples.astype("<f4", copy=False).tobytes()
             row = (
@@ -187,7 +187,9 @@ def load(db: sqlite3.Connection, stored: Stored) -> None:
 def trend(db: sqlite3.Connection, name: str, since_s: float) -> list[TrendPoint]:
     """Return a sensor's points, oldest first."""
     query = "SELECT * FROM trend WHERE sensor = ? AND time_s >= ? ORDER BY time_s"
-    return [TrendPoint._make(row[1:-1]) for row in db.execute(query, (name, since_s))]
+    return [
+        TrendPoint(*row[1:-1], *orjson.loads(row[-1] or b"[]")) for row in db.execute(query, (name, since_s))
+    ]
 
 
 def waveform(db: sqlite3.Connection, alarm_id: str) -> Frame | None:

@@ -24,6 +24,20 @@ class TrendPoint(NamedTuple):
     velocity_mm_s: float | None
     rpm: float | None
     load: float | None = None
+    shaft_1x_mm_s: float | None = None  # from here on, the tones: see pipelines.diagnosis.tone_levels
+    shaft_2x_mm_s: float | None = None
+    shaft_3x_mm_s: float | None = None
+    harmonics_mm_s: float | None = None
+    half_harmonics_mm_s: float | None = None
+    twice_mains_mm_s: float | None = None
+    mesh_g: float | None = None
+    sidebands_g: float | None = None
+    blade_pass_g: float | None = None
+    belt_g: float | None = None
+    floor_g: float | None = None
+
+
+COLUMNS = TrendPoint._fields.index("load") + 1  # the fields after these are stored together, as a JSON list
 
 
 class Trend:
@@ -39,7 +53,13 @@ class Trend:
     def add(self, verdict: Verdict, block: Block) -> list[TrendPoint]:
         """Return the points to store: each of a burst's, and a stream's worst by the minute."""
         point = TrendPoint(
-            block.time_s, verdict.condition, verdict.damage, *verdict.levels[:5], verdict.rpm, block.load
+            block.time_s,
+            verdict.condition,
+            verdict.damage,
+            *verdict.levels[:5],
+            verdict.rpm,
+            block.load,
+            **verdict.highest_tones,
         )
         self.recent.append(point)
         if not block.streaming:

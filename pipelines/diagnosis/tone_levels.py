@@ -9,7 +9,7 @@ from pipelines.measuring.measurement import AxisMeasurement
 from pipelines.measuring.tones import BELT, BLADES, HUM, MESH, SHAFT, SIDEBAND, Tone, Tones
 
 _IN_G = {MESH: "mesh_g", SIDEBAND: "sidebands_g", BLADES: "blade_pass_g", BELT: "belt_g"}
-_OF_THE_SHAFT = ("1x_mm_s", "2x_mm_s", "3x_mm_s", "harmonics_mm_s", "half_harmonics_mm_s")
+_OF_THE_SHAFT = ("shaft_1x_mm_s", "shaft_2x_mm_s", "shaft_3x_mm_s", "harmonics_mm_s", "half_harmonics_mm_s")
 TONE_NAMES = (*_OF_THE_SHAFT, "twice_mains_mm_s", *_IN_G.values(), "floor_g")
 
 

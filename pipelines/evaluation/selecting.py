@@ -14,7 +14,20 @@ from pipelines.recordings.reading import open_recording
 from pipelines.signals.cutter import Cutter
 from pipelines.signals.frame import Frame
 
-COLUMNS = ("file", "rig", "specimen", "condition", "label", "rate_hz", "rpm", "unit", "channel", "note")
+COLUMNS = (
+    "file",
+    "rig",
+    "specimen",
+    "condition",
+    "label",
+    "rate_hz",
+    "rpm",
+    "unit",
+    "channel",
+    "note",
+    "fault",
+    "load",
+)
 
 
 def select(entries: Sequence[Entry], filters: Iterable[str]) -> list[Entry]:

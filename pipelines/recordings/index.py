@@ -19,7 +19,7 @@ from pipelines.recordings.textfile import open_text
 from pipelines.signals.frame import MIN_RATE_HZ
 
 _HINTS = ("rate_hz", "rpm", "unit", "channel")
-COLUMNS = ("file", "rig", "specimen", "condition", "label", *_HINTS, *PLACES, "note")
+COLUMNS = ("file", "rig", "specimen", "condition", "label", *_HINTS, *PLACES, "note", "fault", "load")
 
 _HEADINGS = {squeeze(column): column for column in COLUMNS} | {
     **dict.fromkeys(("path", "filename", "filepath", "recording"), "file"),
@@ -57,6 +57,8 @@ class Entry:
     hints: Hints = NO_HINTS
     orders: Orders | None = None
     note: str = ""
+    fault: str = ""  # of a whole machine, in its makers' word; `healthy` for none
+    load: str = ""
 
 
 def read_index(path: str | Path, hints: Hints = NO_HINTS) -> list[Entry]:
@@ -128,12 +130,12 @@ def _header(lines: io.StringIO) -> tuple[int, str, list[str]]:
         line = lines.readline()[:10_000]
         for separator in ",;\t|":
             columns = _columns(line.split(separator))
-            if "file" in columns and ("label" in columns or "condition" in columns):
+            if "file" in columns and {"label", "condition", "fault"} & {*columns}:
                 if twice := [column for column in COLUMNS if columns.count(column) > 1]:
                     raise InputError(f"line {number}: two columns both mean {twice[0]}")
                 return number, separator, columns
     raise InputError(
-        f"found no header with the columns file, and condition or label. Others: {', '.join(COLUMNS)}"
+        f"found no header with the columns file, and condition, label or fault. Others: {', '.join(COLUMNS)}"
     )
 
 
@@ -156,7 +158,9 @@ def _entry(folder: Path, row: dict[str, str], hints: Hints) -> Entry:
     hints = Hints(rate_hz, rpm, row.get("unit", hints.unit), channel)
     rig, specimen, label, note = (row.get(key, "") for key in ("rig", "specimen", "label", "note"))
     known = orders_from_mapping(orders) if orders else None
-    return Entry(path, rig, specimen, condition, label, hints, known, note)
+    fault = row.get("fault", "")
+    fault = condition_named(fault) or fault.casefold()
+    return Entry(path, rig, specimen, condition, label, hints, known, note, fault, row.get("load", ""))
 
 
 def _number(column: str, cell: str) -> float:

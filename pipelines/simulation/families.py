@@ -20,7 +20,9 @@ def part_for(fault: str, train: DriveTrain) -> Frequency:
     for part in train.frequencies():
         if part.kind == NEEDS[fault]:
             return part
-    raise InputError(f"cannot simulate {fault}: expected a machine whose shafts have {_TO_ADD[fault]}")
+    raise InputError(
+        f"cannot simulate {fault}: expected a declared machine whose shafts have {_TO_ADD[fault]}"
+    )
 
 
 def fault_tones(

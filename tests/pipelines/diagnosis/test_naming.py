@@ -1,0 +1,219 @@
+"""Faults that are not a damaged bearing get their name, one alarm, and advice that fits."""
+
+import numpy as np
+import pytest
+
+from pipelines.machines.drive_train import DriveTrain
+from pipelines.machines.parts import Gears, Shaft
+from tests.support.judging import general, judged
+from tests.support.story import Story, axes, cuts
+from tests.support.textbook import BELT, FAN, FAULTS, GEARBOX, MOTOR, PUMP, Textbook
+
+TRAINS = {"belt": FAN, "gear": GEARBOX, "flow": PUMP}
+THREE_WAYS = {"x": "horizontal", "y": "vertical", "z": "axial"}
+LEARN = 14
+
+
+def raised(story):
+    return [event.alarm.fault or event.alarm.kind for event in story.events if event.name == "raised"]
+
+
+def standing(story):
+    return [alarm.fault or alarm.kind for alarm in story.alarms.open.values()]
+
+
+def after_sound_days(book, faulty, sound=None, setup=None, **stated):
+    story = Story(s=setup or general())
+    book.play(story, LEARN, sound or book(), **stated)
+    assert not story.events
+    book.play(story, 6, faulty, **stated)
+    return story
+
+
+@pytest.mark.parametrize(("true_rpm", "stated_rpm"), [(1480, 1480), (985, 1010), (2930, 2860)])
+@pytest.mark.parametrize("described", [True, False])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_one_file_in_zone_c_is_named_from_what_makes_it_up(fault, described, true_rpm, stated_rpm):
+    book = Textbook(true_rpm, seconds=2)
+    setup = general((), train=TRAINS.get(fault, DriveTrain()) if described else DriveTrain())
+    story = Story(s=setup)
+    verdicts = book.play(story, 3, book(FAULTS[fault]), rpm=stated_rpm)
+    assert standing(story) == [fault]
+    assert (
+        verdicts[0].condition == "abnormal"
+        and "zone" in verdicts[0].summary
+        and "likely" in verdicts[0].summary
+    )
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_growth_alarms_in_zone_b_with_no_class_and_is_one_alarm_up_to_zone_d(fault):
+    book, train = Textbook(), TRAINS.get(fault, DriveTrain())
+
+    def at(size):
+        return book({order: size * mm_s for order, mm_s in FAULTS[fault].items()})
+
+    story = after_sound_days(book, at(0.35), setup=general(train=train))
+    assert [(alarm.fault, alarm.severity) for alarm in story.open()] == [(fault, "warning")]
+    story.restart()
+    book.play(story, 6, at(1.5))
+    assert raised(story) == standing(story) == [fault] and story.open()[0].severity == "critical"
+    story.repair()
+    book.play(story, 5, book())
+    assert [each.better for each in story.outcomes] == [True] and not standing(story)
+
+
+def test_the_sentence_gives_the_evidence_the_cause_and_the_check():
+    book = Textbook()
+    sound, heavy = axes(book({1: 1.5}), book(), book()), axes(book({1: 14, 2: 3, 3: 2}), book({1: 8}), book())
+    story = after_sound_days(book, heavy, sound, general(directions=THREE_WAYS), axes=tuple("xyz"))
+    (alarm,) = story.alarms.open.values()
+    assert alarm.summary.startswith("Axis x: 1x has risen from 1.5 to 14 mm/s, horizontally, and makes up 9")
+    assert alarm.summary.endswith("likely imbalance. Look for build-up or a lost blade, then balance.")
+
+
+@pytest.mark.parametrize(("sizes", "fault"), [((1, 1, 6), "misalignment"), ((1.5, 6, 1), "looseness")])
+def test_the_direction_of_1x_tells_its_causes_apart(sizes, fault):
+    book = Textbook()
+    faulty = axes(*(book({1: size}) for size in sizes))
+    setup = general(directions=THREE_WAYS)
+    story = after_sound_days(book, faulty, axes(book(), book(), book()), setup, axes=tuple("xyz"))
+    assert standing(story) == [fault] and ", or " in story.open()[0].summary
+
+
+@pytest.mark.parametrize(("rpm", "stated"), [(1480, 1480.0), (2960, 2960.0), (1480, None)])
+def test_a_hum_is_electrical_and_is_not_sent_for_balancing(rpm, stated):
+    book = Textbook(rpm)
+    (alarm,) = after_sound_days(book, book(hz={100: 8}), rpm=stated).alarms.open.values()
+    assert alarm.fault == "electrical" and "Cut the power" in alarm.summary and "balanc" not in alarm.summary
+
+
+@pytest.mark.parametrize(
+    ("options", "train", "fault"),
+    [
+        ({"hiss": (0.4, 3000, 6000)}, DriveTrain(), "lubrication"),
+        ({"hiss": (0.4, 3000, 6000)}, PUMP, "lubrication"),
+        ({"hiss": (0.3, 600, 2000)}, PUMP, "flow"),
+        ({"hiss": (0.3, 600, 1200)}, DriveTrain(), "change"),
+        ({"knocks": (2, 23 / 61)}, GEARBOX, "gear"),
+        ({"knocks": (2, 1)}, DriveTrain(), "looseness"),
+        ({"gain": 5}, DriveTrain(), "change"),
+    ],
+)
+def test_a_rise_in_noise_is_named_by_its_band_and_its_rhythm(options, train, fault):
+    book = Textbook(rate_hz=12800.0)
+    story = after_sound_days(book, book(**options), setup=general(train=train))
+    assert raised(story) == standing(story) == [fault]
+    assert ("Grease" in story.open()[0].summary) == (fault == "lubrication")
+
+
+def test_short_slow_bursts_with_a_strong_3x_are_sound_until_the_harmonics_come():
+    book, usual = Textbook(1770, 4000.0, 0.5), {1: 0.8, 3: 2.4}
+    loose = usual | {1: 2, 2: 1.6, 3: 3, 4: 1.2, 5: 1, 6: 0.7, 7: 0.5}
+    story = after_sound_days(book, book(loose), book(usual), rpm=1800.0)
+    assert raised(story) == ["looseness"]
+
+
+def test_3x_alone_is_a_change_with_two_likely_causes():
+    book = Textbook()
+    (alarm,) = after_sound_days(book, book({3: 4})).open()
+    assert alarm.fault == "change" and "looseness or misalignment" in alarm.summary
+
+
+def test_a_fault_that_all_sensors_hear_is_one_alarm_and_a_second_fault_another():
+    book, story = Textbook(), Story(a=general(train=FAN), b=general(train=FAN))
+    book.play(story, LEARN, book(), book())
+    book.play(story, 5, book({0.64: 5}), book({0.64: 9, 1.28: 2}))
+    book.play(story, 5, book({0.64: 5, 2 * BELT: 6}), book({0.64: 9, 1.28: 2, 2 * BELT: 5}))
+    laid = {alarm.fault: (alarm.sensor, alarm.component) for alarm in story.alarms.open.values()}
+    assert laid == {"imbalance": ("b", "fan shaft"), "belt": ("a", "belt from motor to fan")}
+    assert len(raised(story)) == 2
+
+
+def test_a_first_day_imbalance_hides_no_dry_bearing():
+    book, story = Textbook(rate_hz=12800.0), Story()
+    book.play(story, LEARN, book({1: 8}))
+    book.play(story, 6, book({1: 8}, hiss=(0.4, 3000, 6000)))
+    assert raised(story) == ["imbalance", "lubrication"]
+
+
+def test_describing_the_machine_later_raises_nothing():
+    book, story = Textbook(), Story()
+    sound = book({23: 2, 22: 0.5, 24: 0.5, 23 / 61: 1})
+    book.play(story, LEARN, sound)
+    story.reconfigure(train=GEARBOX)
+    book.play(story, 10, sound)
+    assert not story.events
+
+
+def test_an_inverters_carrier_raises_nothing_where_it_meets_the_mesh():
+    story, carrier = Story(s=general(train=GEARBOX)), {1900: 0.04, 2000: 0.1, 2100: 0.04}
+    for rpm, count in ((1480, LEARN), (1304, 8), (1739, 8)):
+        book = Textbook(rpm, seed=rpm)
+        book.play(story, count, book({23: 0.15, 46: 0.03}, hz=carrier))
+    assert not story.events
+
+
+@pytest.mark.parametrize("rpm", [300, 480])
+def test_a_slow_machines_velocity_is_taken_from_2_hz(rpm):
+    book = Textbook(rpm, 3200.0, 2.56)
+    (verdict,) = book.play(Story(), 1, book({1: 12}))
+    assert verdict.levels.velocity_mm_s == pytest.approx(12, rel=0.08) and verdict.levels.zone == "D"
+
+
+@pytest.mark.parametrize(("seconds", "rpm"), [(0.49, 1480.0), (0.49, None), (0.31, 1480.0)])
+def test_a_short_burst_has_a_velocity_and_a_zone(seconds, rpm):
+    book = Textbook(rate_hz=12989.0, seconds=seconds)
+    (verdict,) = book.play(Story(), 1, book({1: 20}), rpm=rpm)
+    assert verdict.levels.velocity_mm_s == pytest.approx(20, rel=0.08)
+    assert (verdict.levels.zone, verdict.condition) == ("D", "abnormal")
+
+
+def test_a_burst_that_the_shafts_line_does_not_fit_says_so():
+    book = Textbook(240, seconds=0.49)
+    (verdict,) = book.play(Story(), 1, book({1: 20}))
+    assert verdict.levels.zone is None and "velocity: it takes 0.75 s" in " ".join(verdict.not_watched)
+
+
+def test_with_no_class_the_assumed_one_is_named_and_misalignment_is_not_healthy():
+    burst = Textbook(1797, 12000.0, 2.048)({1: 3, 2: 5.2, 3: 1.8})()
+    (verdict,) = judged(burst)
+    assert verdict.condition == "unknown" and "misalignment" in verdict.summary
+    assert "large_flexible" in verdict.summary and any(
+        "large_flexible" in note for note in verdict.not_watched
+    )
+    (verdict,) = judged(burst, setup=general(machine_class="medium_rigid"))
+    assert (verdict.condition, verdict.severity) == ("abnormal", "critical")
+
+
+def test_tones_are_published_for_the_parts_that_the_machine_has():
+    book = Textbook()
+    sizes = {1: 2, 2: 1, 3: 0.5, 5: 0.6, 7: 0.8, 1.5: 0.7, 23: 1, 22: 0.3, 24: 0.4}
+    (verdict,) = book.play(Story(s=general(train=GEARBOX)), 1, book(sizes, hz={100: 1.2}), rpm=1450.0)
+    mesh_g = 2 * np.pi * 23 * 1480 / 60 / 9806.65
+    assert verdict.as_dict("s", 0, 0)["tones"] == pytest.approx(
+        {
+            "shaft_1x_mm_s": 2,
+            "shaft_2x_mm_s": 1,
+            "shaft_3x_mm_s": 0.5,
+            "harmonics_mm_s": 1,
+            "half_harmonics_mm_s": 0.7,
+            "twice_mains_mm_s": 1.2,
+            "mesh_g": mesh_g,
+            "sidebands_g": 0.5 * mesh_g,
+            "floor_g": 0.05 / 2**0.5,
+        },
+        rel=0.12,
+    )
+
+
+@pytest.mark.parametrize("load_told", [True, False])
+def test_a_real_gearboxs_mesh_is_found_and_its_loads_raise_nothing(data, load_told):
+    setup = general((), train=DriveTrain((MOTOR, Shaft("output", MOTOR, Gears(32, 80)))))
+    story = Story(**dict.fromkeys("abcd", setup))
+    for load, count in ((0, 13), (40, 4), (80, 4)):
+        channels = np.load(data / "gearbox" / f"h30hz{load}.npy").T
+        stated = {"rate_hz": 12800.0, "unit": "mg", "rpm": 1800.0, "load": load if load_told else None}
+        verdicts = story.play(count, *(cuts(each / 10) for each in channels), every_s=6 * 3600.0, **stated)
+        assert all(each.highest_tones["mesh_g"] > 0.1 * each.levels.rms_g for each in verdicts)
+    assert not story.events
