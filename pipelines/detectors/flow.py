@@ -3,7 +3,7 @@
 import math
 
 from pipelines.detectors.lubrication import is_hiss
-from pipelines.detectors.noise import Cause, Noise
+from pipelines.detectors.noise import RHYTHM, Cause, Noise
 from pipelines.detectors.rotor import Rotor
 from pipelines.detectors.suspicion import Scene, Suspicion, added, strongest
 from pipelines.measuring.tones import BLADES
@@ -41,7 +41,7 @@ def cavitation(noise: Noise) -> Cause | None:
     blades = next((part for part in noise.parts if part.kind == BLADES), None)
     if blades is None or not is_hiss(noise):
         return None
-    pulses = noise.pulses(blades.order)
+    pulses = noise.swell(blades.order) > RHYTHM
     if not pulses and not noise.rise_db(0, LOW_HZ) - LOWER_DB > noise.rise_db(HIGH_HZ) > -math.inf:
         return None
     check = "Check the suction and the duty point. If throttling changes nothing, grease the bearing."

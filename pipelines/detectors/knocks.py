@@ -5,14 +5,14 @@ from pipelines.detectors.lubrication import SMOOTH_DB
 from pipelines.detectors.noise import Cause, Noise
 
 TEETH = (1, 2, 3, 4)  # harmonics that must all show: an inner race's blows give only the first one or two
+SHOWS = 2.5  # times the floor, which so many lines raise: noise hardly gives this in all four places
 
 
 def knocks(noise: Noise) -> Cause | None:
     """Gears on that shaft are suspected first."""
-    shaft = next(
-        (name for name, hz in noise.shafts_hz.items() if all(noise.pulses(k * hz) for k in TEETH)), None
-    )
-    if shaft is None or noise.kurtosis_db < SMOOTH_DB:
+    heights = {name: min(noise.swell(k * hz) for k in TEETH) for name, hz in noise.shafts_hz.items()}
+    shaft = max(heights, key=heights.__getitem__, default="")
+    if heights.get(shaft, 0.0) < SHOWS or noise.kurtosis_db < SMOOTH_DB:
         return None
     sign = "with a blow in each turn" + f" of the {shaft} shaft" * (len(noise.shafts_hz) > 1)
     for part in noise.parts:

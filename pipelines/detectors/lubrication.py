@@ -6,11 +6,12 @@ from pipelines.measuring.envelope import WIDE
 RISEN_DB = 3.0  # over the tones: a load or a wrong scale lifts those with it
 HIGH_HZ, HIGH_SHARE = 2000.0, 0.125  # friction lies above the first; a slow sensor sees it above this share
 SMOOTH_DB, SMOOTH = 1.5, 4.0  # a rise in kurtosis, and a kurtosis, that no blows are behind
+GAUSSIAN = 3.3  # noise that drowns a tone lifts the kurtosis to 3
 
 
 def is_hiss(noise: Noise) -> bool:
     """Whether smooth noise has risen, and the machine's tones have not."""
-    smooth = noise.kurtosis_db < SMOOTH_DB and noise.axis.reading.kurtosis < SMOOTH
+    smooth = noise.axis.reading.kurtosis < (SMOOTH if noise.kurtosis_db < SMOOTH_DB else GAUSSIAN)
     return smooth and noise.rise_db(0) > max(noise.tones_db, 0.0) + RISEN_DB
 
 

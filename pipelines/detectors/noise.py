@@ -23,7 +23,7 @@ class Noise(NamedTuple):
     kurtosis_db: float  # its rise
     tones_db: float  # the rise of the machine's tones together
     shafts_hz: dict[str, float]
-    parts: list[Frequency]  # that the sensor's shaft carries, with their frequency in Hz as `order`
+    parts: list[Frequency]  # of the machine, with their frequency in Hz as `order`
 
     def rise_db(self, from_hz: float, to_hz: float = math.inf) -> float:
         """Return the largest rise of the noise in the bands whose middle lies between two frequencies."""
@@ -31,15 +31,15 @@ class Noise(NamedTuple):
         inside = (band for band in bands if from_hz <= sum(band_hz(band, self.rate_hz)) / 2 < to_hz)
         return max((self.rises_db.item(band) for band in inside), default=-math.inf)
 
-    def pulses(self, frequency_hz: float) -> bool:
-        """Whether the noise swells at this rate."""
+    def swell(self, frequency_hz: float) -> float:
+        """Return how the noise swells at this rate: the height in its envelope spectrum, over the floor."""
         if self.axis.envelope is None:
-            return False
+            return 0.0
         at = frequency_hz / self.axis.bin_hz
         heights = self.axis.envelope[
             WIDE, math.floor(at * (1 - SAME_LINE)) : math.ceil(at * (1 + SAME_LINE)) + 1
         ]
-        return bool(heights.max(initial=0) > RHYTHM)
+        return float(heights.max(initial=0))
 
 
 class Cause(NamedTuple):

@@ -18,6 +18,8 @@ from pipelines.signals.units import G_PER_UNIT
 SIGNIFICANT = 0.25  # of the boundary between zones B and C: ISO 20816-3's criterion for a change
 OF_USUAL = 0.5  # of the usual velocity, or for gears of the usual RMS: less may be a neighbour's
 ALL_AXES = 0.7  # of the limit in dB, for all axes together: a refitted bearing only turns 1x another way
+CARRIER_HZ = 1500.0  # drives switch at 2 kHz or more, with sidebands below that
+BESIDE_CARRIER = 0.15  # of one harmonic: worn gears raise the others at least this much
 
 
 class Allowance(NamedTuple):
@@ -74,6 +76,8 @@ class Growth:
         """Whether its tones have gained enough to matter, and by more than a load explains."""
         allowance = self.allowances[suspicion.view.axis]
         grown = _grown(suspicion.tones, allowance.rise_db + allowance.noise_db)
+        if is_of_gears(grown) and _may_be_a_carrier(grown):
+            return False
         keys = {tone.key for tone in grown}
         everywhere = [tone for view in self.compared.views for tone in view.tones if tone.key in keys]
         return _weight(grown, allowance) >= 1 and rise_db(everywhere) >= ALL_AXES * allowance.rise_db
@@ -120,6 +124,13 @@ def ratio_of(level_db: float) -> float:
 def is_of_gears(tones: Sequence[Tone]) -> bool:
     """Whether they are read in g, since they have little velocity."""
     return bool(tones) and tones[0].kind in (MESH, SIDEBAND)
+
+
+def _may_be_a_carrier(tones: Sequence[Tone]) -> bool:
+    """Whether they are one harmonic at kilohertz. As the speed moves, each in turn meets an inverter's."""
+    loudest = max(tones, key=lambda tone: tone.rms)
+    rest = math.hypot(*(tone.rms for tone in tones if tone.multiple != loudest.multiple))
+    return loudest.frequency_hz > CARRIER_HZ and rest < BESIDE_CARRIER * loudest.rms
 
 
 def _grown(tones: Iterable[Tone], by_db: float) -> list[Tone]:

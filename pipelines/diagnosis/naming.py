@@ -19,7 +19,15 @@ from pipelines.diagnosis.setup import Setup
 from pipelines.diagnosis.severity import severity_of
 from pipelines.diagnosis.symptoms import SHIFT_S, Signs, is_load_known, on_axis
 from pipelines.machines.drive_train import DriveTrain
-from pipelines.measuring.levels import FEATURES, KURTOSIS, NOISE, OVERALL, TONAL_BANDS, VELOCITY
+from pipelines.measuring.levels import (
+    FEATURES,
+    KURTOSIS,
+    NOISE,
+    TONAL_BANDS,
+    VELOCITY,
+    VELOCITY_BAND_HZ,
+    velocity_from_hz,
+)
 from pipelines.measuring.tones import BELT, BLADES, HUM, MESH, OTHER, POLE_PASS, SHAFT, SIDEBAND
 from pipelines.signals.block import Block
 from pipelines.signals.units import G_PER_UNIT
@@ -59,7 +67,7 @@ class Naming:
         self._growth, self._axes, self._appraisals = growth, axes, appraisals
         self._block, self._setup = block, setup
         self._in_g = G_PER_UNIT[block.unit] if block.unit else 1.0
-        # A damaged bearing's own lines may pass for a hum, or for parts that the machine is not said to have.
+        # A damaged bearing's own lines may pass for a hum, for sidebands, or for parts that are not listed.
         self._blamed = any(
             any(belief.condition in DAMAGED for belief in each.beliefs)
             or (each.impacts and each.impacts.line)
@@ -111,9 +119,10 @@ class Naming:
 
     def _is_credible(self, suspicion: Suspicion) -> bool:
         kind = suspicion.tones[0].kind
-        return not self._blamed or not (
-            kind in (HUM, OTHER) or (kind == SHAFT and suspicion.fault in ("flow", "change"))
-        )
+        doubtful = kind in (HUM, OTHER) or (kind == SHAFT and suspicion.fault in ("flow", "change"))
+        if is_of_gears(suspicion.tones):
+            doubtful = added(suspicion.view.of(MESH)) < BESIDE * added(suspicion.tones)
+        return not (doubtful and self._blamed)
 
     def _is_clean(self, subject: str, symptom: Symptom) -> bool | None:
         """Return whether there is no trace of it, or None if this block cannot tell."""
@@ -129,6 +138,7 @@ class Naming:
         return settled if growth.compared.views else None
 
     def _of_growth(self, suspicion: Suspicion) -> Symptom:
+        suspicion = suspicion._replace(tones=[tone for tone in suspicion.tones if tone.added])
         block, index, tones = self._block, suspicion.view.axis, suspicion.tones
         if is_of_gears(tones):
             usual, now = (
@@ -159,10 +169,11 @@ class Naming:
         assert axis.level_db is not None
         axis.onset = axis.onset or (axis.level_db, block.rpm)
         change, shakes = appraisal.change, self._share(suspicion) >= SHAKES
-        if change is not None:  # one tone that has grown tenfold may still be slight
-            change = change._replace(
-                rise_db=self._rise_db(index, OVERALL if is_of_gears(tones) else VELOCITY)
+        if change is not None:  # a tone that has grown tenfold, or has trebled the RMS, may still be slight
+            overall_db = (
+                change.overall_db if is_of_gears(tones) else min(change.overall_db, self._noise_db(index))
             )
+            change = change._replace(rise_db=self._rise_db(index, VELOCITY), overall_db=overall_db)
         most_mm_s = max(self._velocity(view.axis) for view in self._growth.as_found.views) * self._in_g
         of_zone_d = most_mm_s / bounds_mm_s(self._setup)[2] if shakes and block.unit else 0.0
         symptom = Symptom(
@@ -211,7 +222,6 @@ class Naming:
             [
                 replace(part, order=part.order / own.ratio * shafts_hz.get(own.name, 0.0))
                 for part in setup.train.frequencies()
-                if own.name in part.shafts
             ],
         )
         return next(filter(None, (detector(noise) for detector in OF_NOISE)), None)
@@ -245,7 +255,9 @@ class Naming:
 
     def _share(self, suspicion: Suspicion) -> float:
         """Return its tones' velocity over that of their axis."""
-        return min(velocities(suspicion.tones)[1] / self._velocity(suspicion.view.axis), 1.0)
+        low_hz = velocity_from_hz(self._block.rpm) - self._growth.as_found.bin_hz
+        tones = (tone for tone in suspicion.tones if low_hz <= tone.frequency_hz <= VELOCITY_BAND_HZ[1])
+        return min(velocities(tones)[1] / self._velocity(suspicion.view.axis), 1.0)
 
 
 def _subject(suspicion: Suspicion) -> str:

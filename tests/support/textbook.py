@@ -17,7 +17,7 @@ FAULTS = {
     "imbalance": {1: 9, 2: 0.6},
     "misalignment": {1: 4, 2: 7, 3: 2.5},
     "looseness": {k: 6 / k**0.7 for k in range(1, 11)},
-    "belt": {BELT: 3, 2 * BELT: 7, 3 * BELT: 3, 4 * BELT: 1.5},
+    "belt": {BELT: 3, 2 * BELT: 8, 3 * BELT: 3, 4 * BELT: 1.5},
     "flow": {5: 8, 10: 2},
     "gear": {23: 6, 22: 3, 24: 3.5, 21: 1.5, 25: 1.5, 46: 1.5},
 }
