@@ -16,7 +16,8 @@ def is_cheap_and_described(machine):
         len(reporting.sensors) * 86400 / reporting.interval_s <= 16
         and reporting.speed_source != "none"
         and reporting.sensors[0].bearings
-        and any(fault.kind.endswith("race") for fault in machine.truth.faults)
+        and machine.truth.faults
+        and all(fault.kind.endswith("race") for fault in machine.truth.faults)
     )
 
 

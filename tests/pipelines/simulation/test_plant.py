@@ -4,12 +4,12 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from pipelines.conditions import FAMILIES, PLACED
 from pipelines.machines.zones import ZONE_BOUNDS_MM_S
 from pipelines.signals.frame import check_frame
 from pipelines.simulation.plant.duty import PATTERNS, step_at
-from pipelines.simulation.plant.equipment import G_MM_S2
-from pipelines.simulation.plant.faults import KINDS
 from pipelines.simulation.plant.machine import PlantMachine
+from pipelines.simulation.sources import Tones
 from pipelines.simulation.train_simulator import TrainSimulator
 
 
@@ -22,7 +22,7 @@ def velocity_mm_s(samples, rate_hz):
     hz = np.fft.rfftfreq(len(samples), 1 / rate_hz)
     band = (hz >= 2) & (hz <= 1000)
     lines = np.fft.rfft((samples - samples.mean()) * np.hanning(len(samples)))[band] / (2 * np.pi * hz[band])
-    return G_MM_S2 * np.linalg.norm(lines) * np.sqrt(2 / 0.375) / len(samples)
+    return 9806.65 * np.linalg.norm(lines) * np.sqrt(2 / 0.375) / len(samples)
 
 
 def noiseless(train, **parts):
@@ -31,7 +31,7 @@ def noiseless(train, **parts):
 
 def test_a_plant_has_every_duty_fault_repair_and_source_of_speed(machines):
     faults = [fault for machine in machines for fault in machine.truth.faults]
-    assert {fault.kind for fault in faults} == set(KINDS) and len(faults) >= 100
+    assert {fault.kind for fault in faults} == {*PLACED, *FAMILIES} - {"combined"} and len(faults) >= 100
     assert {machine.truth.duty.pattern for machine in machines} == set(PATTERNS)
     assert len({machine.reporting.speed_source for machine in machines}) == 4
     assert len({(one.good, one.reported) for machine in machines for one in machine.truth.repairs}) == 4
@@ -59,11 +59,16 @@ def test_a_critical_fault_is_as_large_as_its_definition_says(machines):
         for growth in machine.growths:
             alone, at = replace(train, background=(), faults=(growth.excitation,)), growth.excitation.at
             own = TrainSimulator(alone).read(131072, points=[at])[at]
-            if growth.fault.kind == "imbalance":
-                zone_d = ZONE_BOUNDS_MM_S[machine.equipment.machine_class][2]
-                assert velocity_mm_s(own, train.rate_hz) == pytest.approx(zone_d, rel=0.03)
+            by_velocity = (
+                velocity_mm_s(own, train.rate_hz) / ZONE_BOUNDS_MM_S[machine.equipment.machine_class][2]
+            )
+            by_rms = own.std() / sound[at].std() / 3
+            if not isinstance(growth.excitation.source, Tones):
+                assert by_rms == pytest.approx(1, rel=0.2)
+            elif growth.fault.kind == "gear":
+                assert max(by_velocity, by_rms) == pytest.approx(1, rel=0.2)
             else:
-                assert own.std() / sound[at].std() == pytest.approx(3, rel=0.2)
+                assert by_velocity == pytest.approx(1, rel=0.03)
             light = TrainSimulator(alone).read(16384, load=0.3, points=[at])[at]
             assert light.any() != growth.fault.only_under_load
 
