@@ -22,11 +22,11 @@ from pipelines.diagnosis.baseline import (
     same_rate,
 )
 from pipelines.diagnosis.evidence import AGAINST, Evidence
-from pipelines.diagnosis.finding import DAMAGE, SENSOR_FAULT, Dismissal, Finding, Symptom
+from pipelines.diagnosis.finding import CHANGE, DAMAGE, IMPACTS, SENSOR_FAULT, Dismissal, Finding, Symptom
 from pipelines.diagnosis.machine import repair
 from pipelines.diagnosis.verdict import Verdict
 from pipelines.diagnosis.watch import Watch
-from pipelines.measuring.levels import OVERALL, VELOCITY
+from pipelines.measuring.levels import NOISE, OVERALL, VELOCITY
 from pipelines.signals.block import Block
 
 RISING = 0.3  # the weight of a louder reading in the loudest levels, so that one knock does not set them
@@ -63,8 +63,8 @@ def teach(watch: Watch, finding: Finding) -> bool:
     taught = False
     for each in watch.group:
         its = [key for key, evidence in each.evidence.items() if _finding_id(evidence) == finding.id]
-        shown = (evidence.symptom for evidence in each.evidence.values() if evidence.count)
-        if its and all(_is_a_level(symptom) for symptom in shown if symptom.kind == DAMAGE):
+        shown = ((key, evidence.symptom) for key, evidence in each.evidence.items() if evidence.count)
+        if its and all(_is_a_level(key, symptom) for key, symptom in shown if symptom.kind == DAMAGE):
             for name, rows in each.loudest.items():
                 for row in rows if name in each.axes_by_name else ():
                     _admit(each.axes_by_name[name].baseline, _point(row), np.array(row[_POINT:-1]))
@@ -137,6 +137,7 @@ def _note(watch: Watch, point: OperatingPoint, appraisal: Appraisal, *, held: bo
 def _admit(baseline: Baseline, point: OperatingPoint, levels_db: Floats) -> None:
     """Raise the ceiling of the state that holds a point, or add a state. Every floor stays."""
     normal = baseline.normal(point)
+    before_db = None if normal is None else normal.state.ceiling_db
     if normal is not None and normal.exact:
         state = normal.state
         assert state.ceiling_db is not None and state.peak_db is not None
@@ -146,14 +147,20 @@ def _admit(baseline: Baseline, point: OperatingPoint, levels_db: Floats) -> None
         floor_db = levels_db if normal is None else np.minimum(normal.floor_db, levels_db)
         state = State(point, [], floor_db, levels_db, levels_db, ESTABLISHED, turning=True)
         baseline.states.insert(0, state)
-    if normal is not None and normal.lasting_limit_db is not None:
+    if normal is None or before_db is None:
+        return
+    if normal.lasting_limit_db is not None:
         state.age_s = max(state.age_s, MATURE_S)  # a young state would be held to its elder's limit
+    # The machine's tones may rise as its noise has, which is what a load does to them, and no further.
+    usual, gain = normal.state.tones, 10 ** (max(float(np.median((levels_db - before_db)[NOISE:])), 0.0) / 20)
+    state.tones = replace(
+        usual, highest={key: gain * level for key, level in usual.highest.items()}, latest={}
+    )
 
 
-def _is_a_level(symptom: Symptom) -> bool:
+def _is_a_level(subject: str, symptom: Symptom) -> bool:
     """Whether it rests on levels alone. Each other fault is known by its lines."""
-    lineless = symptom.frequency_hz is None and symptom.bearing is None
-    return lineless and symptom.fault in ("change", "lubrication", "bearing")
+    return subject == CHANGE or (subject == IMPACTS and symptom.frequency_hz is None)
 
 
 def _point(row: list[float]) -> OperatingPoint:

@@ -8,6 +8,7 @@ from pipelines.diagnosis.appraisal import Appraisal, appraise, learn, point_of
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.evidence import Evidence, Occasion
 from pipelines.diagnosis.finding import ABILITY, CHANGE, DAMAGE, SENSOR_FAULT, SIGNAL, RepairOutcome
+from pipelines.diagnosis.forecast import follow_levels
 from pipelines.diagnosis.limits import breaches_of, hangs_on_class, level_signs, levels_of
 from pipelines.diagnosis.machine import review
 from pipelines.diagnosis.naming import Naming
@@ -79,6 +80,8 @@ def decide(
             attribution.listen(watch, block)
         if watch.evidence:
             review(watch)
+        if stirring or watch.level_histories:
+            follow_levels(watch, block, judged, levels, stirring=stirring)
         if watch.evidence or watch.loudest:
             closing.follow_loudest(watch, block, judged)
         if watch.repair:

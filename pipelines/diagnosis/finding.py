@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from pipelines.conditions import FAMILIES, PLACED
 from pipelines.diagnosis.actions import action_for
+from pipelines.diagnosis.outlook import Outlook, stage_of
 
 Severity = Literal["warning", "critical"]
 
@@ -76,6 +77,7 @@ class Finding:
     heard_at: tuple[str, ...] = ()  # sensors, its own first
     dismissal: Dismissal | None = None  # while it has one, it is no alarm
     part: str = ""  # of the drive train
+    outlook: Outlook | None = None  # of damage, from its first reading on
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> Finding:
@@ -83,6 +85,7 @@ class Finding:
         typed: dict[str, Any] = {
             "heard_at": tuple(stored["heard_at"]),
             "dismissal": (dismissal := stored.get("dismissal")) and Dismissal(*dismissal),
+            "outlook": (outlook := stored.get("outlook")) and Outlook.restored(outlook),
         }
         return cls(**stored | typed)
 
@@ -109,7 +112,7 @@ class Finding:
             "severity": self.severity,
             "summary": self.summary,
             "heard_at": self.heard_at,
-            "forecast": None,
+            **(self.outlook or Outlook(stage_of(self.severity), self.raised_s, 0.0)).as_dict(),
             "action": action_for(self.kind, self.fault, self.severity),
         }
 

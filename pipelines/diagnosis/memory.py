@@ -6,6 +6,7 @@ from typing import Any
 
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.evidence import Evidence
+from pipelines.diagnosis.level_history import LevelHistory
 
 
 @dataclass(eq=False)
@@ -23,6 +24,7 @@ class Memory:
     interval_s: float = 0.0  # since the reading before that
     excesses: list[float] = field(default_factory=list)  # the latest three: see Appraisal.excess
     loudest: dict[str, list[list[Any]]] = field(default_factory=dict)  # by axis: see closing.follow_loudest
+    level_histories: dict[str, LevelHistory] = field(default_factory=dict)  # see forecast.follow_levels
 
     @property
     def excess(self) -> float:

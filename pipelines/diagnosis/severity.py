@@ -1,5 +1,7 @@
 """How bad a damaged machine is: by how far it has grown at a like speed, and by how hard it shakes."""
 
+import math
+
 from pipelines.diagnosis.baseline import LOAD_DB, speed_allowance_db
 from pipelines.diagnosis.change import Change
 from pipelines.diagnosis.finding import Severity
@@ -22,15 +24,30 @@ def severity_of(
     onset: tuple[float, float | None],
     of_zone_d: float = 0.0,
 ) -> Severity:
-    """`onset` is the level and speed at which the fault was first seen. Speeding up makes nothing worse.
+    """Return it by `over_critical_db`."""
+    return (
+        "critical" if over_critical_db(block, reading, level_db, change, onset, of_zone_d) >= 0 else "warning"
+    )
 
+
+def over_critical_db(
+    block: Block,
+    reading: Reading,
+    level_db: float,
+    change: Change | None,
+    onset: tuple[float, float | None],
+    of_zone_d: float = 0.0,
+) -> float:
+    """Return by how much it is critical, by the rule that it comes nearest to. A warning's is negative.
+
+    `onset` is the level and speed at which the fault was first seen. Speeding up makes nothing worse.
     `of_zone_d` is the velocity over that at which zone D begins, for a fault that makes up the velocity.
     """
     allowed_db = speed_allowance_db(block.rpm, onset[1])
     if change is not None:
-        grown = change.overall_db >= CRITICAL_OVERALL_DB or change.rise_db >= CRITICAL_BAND_DB
+        grown_db = max(change.overall_db - CRITICAL_OVERALL_DB, change.rise_db - CRITICAL_BAND_DB)
     else:
-        grown = level_db - onset[0] - allowed_db >= LOAD_DB.item(OVERALL)
+        grown_db = level_db - onset[0] - allowed_db - LOAD_DB.item(OVERALL)
     in_g = 0.0 if block.unit is None else G_PER_UNIT[block.unit] * 10 ** (-allowed_db / 20)
-    violent = reading.rms * in_g >= CRITICAL_RMS_G or reading.peak * in_g >= CRITICAL_PEAK_G
-    return "critical" if grown or violent or of_zone_d >= 1 else "warning"
+    violence = max(reading.rms * in_g / CRITICAL_RMS_G, reading.peak * in_g / CRITICAL_PEAK_G, of_zone_d)
+    return max(grown_db, 20 * math.log10(violence)) if violence else grown_db

@@ -15,6 +15,7 @@ from pipelines.diagnosis.baseline import RISE_DB, Baseline, OperatingPoint, Stat
 from pipelines.diagnosis.belief import USUAL_READINGS, bearing_key
 from pipelines.diagnosis.evidence import Evidence, Hearing
 from pipelines.diagnosis.finding import Finding, Symptom
+from pipelines.diagnosis.level_history import LevelHistory
 from pipelines.diagnosis.memory import Memory
 from pipelines.diagnosis.running import SENSOR_NOISE_G, is_featureless
 from pipelines.diagnosis.setup import Setup
@@ -57,6 +58,8 @@ def load(data: bytes, setup: Setup, method: str) -> Memory:
             raise ValueError(f"format {version} needs a newer bearingd")
         axes = {name: _axis(each, method, same_model) for name, each in state.pop("axes_by_name").items()}
         evidence, repair = _all_evidence(state.pop("evidence")), state.pop("repair")
+        histories = state.get("level_histories", {})
+        state["level_histories"] = {name: LevelHistory.restored(each) for name, each in histories.items()}
         return Memory(
             axes, evidence, repair and _all_evidence(repair), **state | {"abilities": set(state["abilities"])}
         )
