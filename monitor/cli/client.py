@@ -17,6 +17,10 @@ TIMEOUT_S = 30.0
 TOKEN_VARIABLE = "BEARINGD_TOKEN"  # not an option, which every user of the machine could read with ps
 
 
+class NotThere(InputError):
+    """The daemon knows no such machine, sensor or alarm."""
+
+
 class Client:
     """It uses no proxy and follows no redirect, so the token goes to `url` alone. Raises `InputError`."""
 
@@ -34,16 +38,19 @@ class Client:
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def get(self, *path: str, **query: object) -> Any:
-        """Return the JSON at /api/v1/<path>. Query values of None are left out."""
-        search = urlencode({key: value for key, value in query.items() if value is not None})
-        return self._json(self.fetch(*path, search=search))
+        """Return the JSON at /api/v1/<path>."""
+        return self._json(self.download(*path, **query))
+
+    def download(self, *path: str, **query: object) -> bytes:
+        """Return the file there. Query values of None are left out."""
+        given = {key: value for key, value in query.items() if value is not None}
+        return self._fetch(*path, search=urlencode(given, errors="replace"))
 
     def post(self, *path: str, **body: object) -> Any:
         """Make a change and return the answer."""
-        return self._json(self.fetch(*path, body=body))
+        return self._json(self._fetch(*path, body=body))
 
-    def fetch(self, *path: str, search: str = "", body: dict[str, object] | None = None) -> bytes:
-        """Return the body of a successful answer."""
+    def _fetch(self, *path: str, search: str = "", body: dict[str, object] | None = None) -> bytes:
         kind = HTTPSConnection if self._parts.scheme == "https" else HTTPConnection
         try:
             target = "/".join([self._parts.path.rstrip("/"), "api/v1", *(quote(p, safe="") for p in path)])
@@ -69,7 +76,8 @@ class Client:
             else f"give --config, or set {TOKEN_VARIABLE}"
         )
         hint = f": {advice}" if status == 401 else ""
-        raise InputError(f"{self._json(content).get('error', f'{self.url} answered {status}')}{hint}")
+        failure = NotThere if status == 404 else InputError
+        raise failure(f"{self._json(content).get('error', f'{self.url} answered {status}')}{hint}")
 
     def _json(self, content: bytes) -> dict[str, Any]:
         try:

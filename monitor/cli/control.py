@@ -1,15 +1,19 @@
 """The commands that work against the running daemon."""
 
-import re
 from collections import defaultdict
-from datetime import datetime
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 import orjson
 
 from monitor.cli.client import Client, daemon_options
+from monitor.cli.dates import parse_duration_s, parse_past, parse_time
+from monitor.cli.names import alarm_id_of, kind_of, scope_of
+from monitor.cli.outputs import save
 from monitor.cli.tables import (
     Record,
     alarm_lines,
@@ -17,27 +21,40 @@ from monitor.cli.tables import (
     machine_table,
     make_console,
     plain,
+    prospect,
     sensors_of,
 )
 from pipelines.errors import InputError
 
 CLEARED_SHOWN = 200
-MAX_SEARCH = 200  # characters: the API's limit
-_UNITS = {
-    "s|secs?|seconds?": 1,
-    "m|mins?|minutes?": 60,
-    "h|hrs?|hours?": 3600,
-    "d|days?": 86_400,
-    "w|weeks?": 604_800,
-}
+MOST_CLEARED = 5000  # the API's limit
 
-_as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-_note = click.option("--note", default="", help="What you saw or did; it is kept in the alarm's history.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+note_option = click.option(
+    "--note", default="", help="What you saw or did; it is kept in the alarm's history."
+)
+work_order_option = click.option(
+    "--work-order", default="", metavar="ID", help="Its number in your own system."
+)
+
+
+def period_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --since and --until, which reach the command as `period`."""
+
+    @click.option(
+        "--since", metavar="DATE", help='Such as 2027-01-05, "5 Jan 2027 08:00", "Dec 2026" or 30d.'
+    )
+    @click.option("--until", metavar="DATE", help="The same. A day or a month counts to its end.")
+    @wraps(command)
+    def with_period(*, since: str | None, until: str | None, **others: Any) -> None:
+        command(period={"since": parse_past(since), "until": parse_past(until, end=True)}, **others)
+
+    return with_period
 
 
 @click.command()
 @daemon_options
-@_as_json
+@json_option
 @click.option(
     "--machines", "by_machine", is_flag=True, help="With --json: a line for each machine, not sensor."
 )
@@ -45,7 +62,7 @@ def status(client: Client, as_json: bool, by_machine: bool) -> None:
     """List the running daemon's machines and their sensors, most urgent first."""
     if as_json:
         kind = "machines" if by_machine else "sensors"
-        _print_json(client.get(kind)[kind])
+        print_json(client.get(kind)[kind])
         return
     machines = client.get("machines")["machines"]
     sensors = sensors_of(machines)
@@ -62,6 +79,7 @@ def status(client: Client, as_json: bool, by_machine: bool) -> None:
     for machine in machines:
         for alarm in machine["alarms"]:
             console.print(plain(f"{machine['name']}: {fault_and_part(alarm)} (alarm {alarm['id']})"))
+            console.print(plain(f"    {prospect(machine, alarm)}"))
     for sensor in sensors:
         if sensor["notice"]:
             console.print(plain(f"{sensor['sensor']}: {sensor['notice']}", "yellow"))
@@ -76,25 +94,43 @@ def status(client: Client, as_json: bool, by_machine: bool) -> None:
 @click.command()
 @click.argument("name", metavar="[MACHINE|SENSOR]", required=False)
 @click.option("--all", "with_cleared", is_flag=True, help=f"Add the latest {CLEARED_SHOWN} cleared alarms.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print every alarm, open or cleared, for a spreadsheet.")
+@period_options
 @daemon_options
-@_as_json
-def alarms(client: Client, name: str | None, with_cleared: bool, as_json: bool) -> None:
-    """List the open alarms, or those of one machine or sensor, newest first."""
-    scope = {} if name is None else {_kind_of(client, name): name}
-    found = client.get("alarms", **scope, cleared=CLEARED_SHOWN * with_cleared)["alarms"]
+@json_option
+def alarms(
+    client: Client,
+    name: str | None,
+    with_cleared: bool,
+    as_csv: bool,
+    period: dict[str, str | None],
+    as_json: bool,
+) -> None:
+    """List the open alarms, or those of one machine or sensor, newest first.
+
+    With --since or --until, they are all that stood at any time of that period.
+    """
+    if as_csv and as_json:
+        raise InputError("expected either --csv or --json")
+    query = scope_of(client, name) | period
+    if as_csv:
+        save(None, [client.download("alarms.csv", **query)])
+        return
+    cleared = MOST_CLEARED if any(period.values()) else CLEARED_SHOWN * with_cleared
+    found = client.get("alarms", **query, cleared=cleared)["alarms"]
     if as_json:
-        _print_json(found)
+        print_json(found)
     else:
         make_console().print(*[*map(alarm_lines, found)] or [plain("No alarm is open.")], sep="\n")
 
 
 @click.command()
 @click.argument("alarm")
-@_note
+@note_option
 @daemon_options
 def ack(client: Client, alarm: str, note: str) -> None:
     """Acknowledge ALARM: its id, or the name of a machine or sensor that has one open alarm."""
-    make_console().print(alarm_lines(client.post("alarms", _alarm_id(client, alarm), "ack", note=note)))
+    make_console().print(alarm_lines(client.post("alarms", alarm_id_of(client, alarm), "ack", note=note)))
 
 
 @click.command()
@@ -102,7 +138,7 @@ def ack(client: Client, alarm: str, note: str) -> None:
 @click.option("--for", "duration", metavar="DURATION", help="Such as 30m, 8h, 3d or 2w.")
 @click.option("--until", metavar="TIME", help='Such as "2027-01-05 08:00"; local time unless a zone follows.')
 @click.option("--undo", is_flag=True, help="Take it off the shelf.")
-@_note
+@note_option
 @daemon_options
 def shelve(
     client: Client, alarm: str, duration: str | None, until: str | None, undo: bool, note: str
@@ -114,7 +150,7 @@ def shelve(
         end: dict[str, object] = {"until": parse_time(until)}
     else:
         end = {"duration_s": 0 if duration is None else parse_duration_s(duration)}
-    shelved = client.post("alarms", _alarm_id(client, alarm), "shelve", note=note, **end)
+    shelved = client.post("alarms", alarm_id_of(client, alarm), "shelve", note=note, **end)
     make_console().print(alarm_lines(shelved))
 
 
@@ -125,15 +161,16 @@ def shelve(
     is_flag=True,
     help="Learn what is normal anew: for a machine that was replaced, or a sensor that was moved.",
 )
-@_note
+@work_order_option
+@note_option
 @daemon_options
-def repaired(client: Client, name: str, new_baseline: bool, note: str) -> None:
+def repaired(client: Client, name: str, new_baseline: bool, work_order: str, note: str) -> None:
     """Report the repair of a machine, or of the part at one sensor. Its alarms clear.
 
     What follows is held against the baseline from before the fault, and a fault that remains alarms again.
     """
-    path = f"{_kind_of(client, name)}s", name, "repaired"
-    cleared = client.post(*path, note=note, new_baseline=new_baseline)["cleared"]
+    path = f"{kind_of(client, name)}s", name, "repaired"
+    cleared = client.post(*path, note=note, new_baseline=new_baseline, work_order=work_order)["cleared"]
     outcome = "learns a new baseline" if new_baseline else "keeps its baseline"
     check = " Its history will say whether it is better." if cleared and not new_baseline else ""
     none = "" if cleared else f"No alarm is laid to {name}, so none was cleared. "
@@ -142,7 +179,7 @@ def repaired(client: Client, name: str, new_baseline: bool, note: str) -> None:
 
 @click.command()
 @click.argument("sensor")
-@_note
+@note_option
 @daemon_options
 def forget(client: Client, sensor: str, note: str) -> None:
     """Remove SENSOR, which the config no longer lists: its alarms clear, and its baseline and trend go."""
@@ -163,8 +200,8 @@ def export(client: Client, alarm: str, file: Path | None) -> None:
     from pipelines.recordings.reading import open_recording
     from pipelines.recordings.writing import write_recording
 
-    alarm_id = _alarm_id(client, alarm)
-    content = client.fetch("alarms", alarm_id, "waveform.npz")
+    alarm_id = alarm_id_of(client, alarm)
+    content = client.download("alarms", alarm_id, "waveform.npz")
     file = file or Path(Path(f"{alarm_id}.npz").name)
     if file.exists():
         raise InputError(f"{file} exists: remove it or give another name")
@@ -176,55 +213,6 @@ def export(client: Client, alarm: str, file: Path | None) -> None:
     click.echo(file)
 
 
-def parse_duration_s(text: str) -> float:
-    """Read "8h", "90 min", "1.5 Days" or "1d 12h"."""
-    term = r"(\d{1,9}(?:\.\d+|,\d\d?)?) *([a-z]+) *"
-    typed = text.strip().lower()
-    terms = re.findall(term, typed) if re.fullmatch(f"(?:{term})+", typed) else []
-    sizes_s = [
-        float(count.replace(",", ".")) * size_s
-        for count, unit in terms
-        for spellings, size_s in _UNITS.items()
-        if re.fullmatch(spellings, unit)
-    ]
-    if len(sizes_s) != len(terms) or not sum(sizes_s):
-        raise InputError(f"cannot read the duration {text!r}: expected one such as 30m, 8h, 3d or 2w")
-    return sum(sizes_s)
-
-
-def parse_time(text: str) -> str:
-    """Return a time in ISO 8601 with its zone. The year comes first, since 01/02 could be either month."""
-    try:
-        return datetime.fromisoformat(text.strip().upper().replace("/", "-")).astimezone().isoformat()
-    except ValueError, OverflowError:
-        raise InputError(
-            f'cannot read the time {text!r}: expected the year first, as in "2027-01-05 08:00"'
-        ) from None
-
-
-def _kind_of(client: Client, name: str) -> str:
-    """Return "machine" for the name of a declared machine, and "sensor" for that of a sensor."""
-    sensors = client.get("sensors", q=name[:MAX_SEARCH])["sensors"]
-    labelled = [sensor for sensor in sensors if sensor["machine"] == name]
-    if any(sensor["declared"] for sensor in labelled):
-        return "machine"
-    if any(sensor["sensor"] == name for sensor in sensors):
-        return "sensor"
-    if labelled:
-        names = ", ".join(sensor["sensor"] for sensor in labelled)
-        raise InputError(f"{name!r} is not declared under `machines`, so name one of its sensors: {names}")
-    raise InputError(f"there is no sensor {name!r}, and no machine of that name")
-
-
-def _alarm_id(client: Client, given: str) -> str:
-    """Return the id of the open alarm of the machine or sensor so named, or else `given` itself."""
-    alarms = client.get("alarms")["alarms"]
-    its = [alarm for alarm in alarms if given in (alarm["sensor"], alarm["machine"])]
-    if len(its) > 1:
-        choices = ", ".join(f"{alarm['id']} ({fault_and_part(alarm)})" for alarm in its)
-        raise InputError(f"{given} has {len(its)} open alarms: name one of {choices}")
-    return str(its[0]["id"]) if its else given
-
-
-def _print_json(records: list[Record]) -> None:
+def print_json(records: list[Record]) -> None:
+    """Print one a line."""
     click.echo(b"".join(orjson.dumps(record) + b"\n" for record in records), nl=False)

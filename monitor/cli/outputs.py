@@ -28,3 +28,15 @@ def check_output(path: Path, suffixes: Collection[str], *, force: bool, inputs: 
         raise InputError(f"{path}: {error.strerror}") from None
     if not force:
         raise InputError(f"{path} exists: name another, or replace it with --force")
+
+
+def save(path: Path | None, parts: Iterable[bytes]) -> None:
+    """Write a file whole or not at all, and print its name. Without one, print the content."""
+    if path is None:
+        click.echo(b"".join(parts), nl=False)
+        return
+    from pipelines.recordings.writing import replacing
+
+    with replacing(path) as file:
+        file.writelines(parts)
+    click.echo(path)

@@ -75,7 +75,27 @@ def alarm_lines(alarm: Record) -> Text:
         plain(f"{_state(alarm)}  raised {local_time(alarm['raised'])}"),
     ]
     below = [fault_and_part(alarm), alarm["summary"], *([f"Note: {alarm['note']}"] if alarm["note"] else [])]
+    if outcome := ", ".join(filter(None, (alarm["found"], alarm["work_order"]))):
+        below.append(f"Outcome: {outcome}")
     return Text("\n    ").join([Text("  ").join(facts), *map(plain, below)])
+
+
+def event_line(event: Record) -> Text:
+    """Return a line of the history, or of a journal."""
+    what = f"{event['title']} {event['event']} (alarm {event['id']})" if event.get("id") else event["title"]
+    where = ", ".join(filter(None, (event["machine"], event["sensor"])))
+    checked = event["summary"] if event["event"] == "checked" else None
+    said = (event.get("found"), event["work_order"], event["note"], checked)
+    return plain("  ".join(filter(None, (local_time(event["time"]), where, what, *said))))
+
+
+def prospect(machine: Record, alarm: Record) -> str:
+    """Return how one of a machine's alarms is developing, and what to do."""
+    finding = next((each for each in machine["findings"] if each["id"] == alarm["id"]), None)
+    if finding is None:
+        return f"{alarm['action']}."
+    now = ", ".join(filter(None, (f"{finding['stage'].capitalize()} stage", finding["growth"])))
+    return " ".join(filter(None, (f"{now}.", finding["outlook"], f"{alarm['action']}.")))
 
 
 def fault_and_part(alarm: Record) -> str:

@@ -284,4 +284,5 @@ def _view(sensor: Sensor, connected: bool) -> SensorView:
         sensor.watch.setup.train.criticality,
         tuple(bearing.name for bearing in sensor.watch.setup.bearings),
         connected,
+        not sensor.watch.findings and any(each.echo_of for each in sensor.watch.evidence.values()),
     )

@@ -8,22 +8,33 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from monitor.alarms.alarm import SILENT, Alarm
+from monitor.facade.titles import action_of, title_of
 from monitor.facade.views import SensorView
 from pipelines.conditions import DAMAGED
+from pipelines.diagnosis.baseline import DAY_S
 from pipelines.diagnosis.finding import SENSOR_FAULT
+from pipelines.diagnosis.outlook import Outlook
 
 # Worst first. A `blind` sensor is silent, faulty or cut off, so nothing is known of its bearing.
 Standing = Literal["critical", "warning", "blind", "unknown", "healthy", "stopped"]
 STANDINGS: tuple[Standing, ...] = get_args(Standing)
 BLINDING = (SILENT, SENSOR_FAULT)  # as kinds of alarm, and as conditions
 
-_CRITICALITIES = ("high", "normal", "low")
+_HASTE = {
+    "high": 3.0,
+    "normal": 1.0,
+    "low": 1 / 3,
+}  # by criticality: times as pressing as its growth makes it
 _STATES = ("active", "acknowledged", "shelved")
 _BY_CONDITION: dict[str, Standing] = {"healthy": "healthy", "stopped": "stopped"}
 
 # Ranking by exact readings would reshuffle the rows with every verdict.
 DAMAGE_STEPS = 5
 LEVEL_STEP_DB = 6.0
+TIME_STEP = 1.25
+
+# What stands in for the time of a fault that has no rate: a month to the next planned stop, or else a year.
+UNEVEN_S, RESTING_S = 30 * DAY_S, 365 * DAY_S
 
 
 class MachineView(NamedTuple):
@@ -53,6 +64,38 @@ class MachineView(NamedTuple):
         """The open ones, most urgent first."""
         return sorted((alarm for sensor in self.sensors for alarm in sensor.alarms), key=alarm_urgency)
 
+    @property
+    def concerns(self) -> list[tuple[Alarm, SensorView]]:
+        """The open alarms with their sensors, by how much the machine needs each seen to."""
+
+        def need(alarm: Alarm, view: SensorView) -> tuple[bool, bool, bool, float]:
+            unnamed = alarm.fault in (None, "change")
+            return (
+                alarm.kind in BLINDING,
+                alarm.severity != "critical",
+                unnamed,
+                _time_s(view.outlook_of(alarm)),
+            )
+
+        return sorted(
+            ((alarm, view) for view in self.sensors for alarm in view.alarms), key=lambda pair: need(*pair)
+        )
+
+    @property
+    def action(self) -> str | None:
+        """What to do first, if it has an open alarm."""
+        return next((action_of(alarm) for alarm, _ in self.concerns), None)
+
+    @property
+    def why(self) -> str | None:
+        """The reason for that: the fault, its part and its outlook."""
+        for alarm, view in self.concerns:
+            outlook = view.outlook_of(alarm)
+            return f"{title_of(alarm)}, {alarm.component or alarm.sensor}." + (
+                f" {outlook.words}" if outlook else ""
+            )
+        return None
+
 
 def standing_of(view: SensorView, time_s: float) -> Standing:
     """Return how urgent a sensor is. An open alarm counts even while it is shelved or the machine stands."""
@@ -81,7 +124,7 @@ def damage_of(view: SensorView) -> float | None:
     """Return the evidence for damage. Where nothing has weighed the signal, 0 would pass for good news."""
     verdict = view.verdict
     weighed = verdict.scores or verdict.evidence.get("baseline", {}).get("learnt") == 1
-    return verdict.damage if weighed else None
+    return verdict.damage if weighed and not view.echoing else None
 
 
 def alarm_urgency(alarm: Alarm) -> tuple[int, bool, bool]:
@@ -108,13 +151,23 @@ def ranked_machines(views: Iterable[SensorView], time_s: float) -> list[MachineV
 
 
 def _urgency(name: str, standing: Standing, sensors: list[SensorView]) -> tuple[object, ...]:
-    """By severity, then criticality, then whether an alarm waits for someone, then how bad it measures."""
+    """By severity, then growth weighted by criticality, then whether an alarm waits, then level."""
     seen_to = not any(alarm.state == "active" for sensor in sensors for alarm in sensor.alarms)
     damage = min(int(max(sensor.verdict.damage for sensor in sensors) * DAMAGE_STEPS), DAMAGE_STEPS - 1)
     rms_g = max(sensor.verdict.levels.rms_g or 0.0 for sensor in sensors)
     level = 20 * math.log10(rms_g) // LEVEL_STEP_DB if rms_g and standing in STANDINGS[:2] else -math.inf
-    criticality = _CRITICALITIES.index(sensors[0].criticality)
-    return STANDINGS.index(standing), criticality, seen_to, -damage, -level, _as_counted(name), name
+    outlooks = [finding.outlook for sensor in sensors for finding in sensor.verdict.findings]
+    time_s = min(map(_time_s, outlooks), default=RESTING_S) / _HASTE[sensors[0].criticality]
+    unalarmed = not any(sensor.alarms for sensor in sensors)
+    soon = round(math.log(time_s, TIME_STEP))
+    return STANDINGS.index(standing), unalarmed, soon, seen_to, -damage, -level, _as_counted(name), name
+
+
+def _time_s(outlook: Outlook | None) -> float:
+    """Return the time until a finding is critical or, once it is, until it is twice as bad."""
+    if outlook is None or outlook.doubling_s is None:
+        return UNEVEN_S if outlook and outlook.pace == "rising unevenly" else RESTING_S
+    return min(max(outlook.forecast.likely_s if outlook.forecast else outlook.doubling_s, 1), RESTING_S / 2)
 
 
 @lru_cache(maxsize=1 << 15)

@@ -2,6 +2,7 @@
 
 from monitor.alarms.alarm import FOUND_WORDS, Alarm
 from monitor.alarms.journal import JournalEntry
+from pipelines.diagnosis.actions import action_for
 from pipelines.diagnosis.finding import DAMAGE, ZONE
 
 _TITLES = {  # by fault or else by kind, where that is not title enough
@@ -34,6 +35,11 @@ def title_of(alarm: Alarm) -> str:
         return "Unexplained impacts"
     word = (alarm.fault or alarm.condition) if alarm.kind == DAMAGE else alarm.kind
     return _TITLES.get(word) or word.replace("_", " ").capitalize()
+
+
+def action_of(alarm: Alarm) -> str:
+    """Return what to do about it, in a few words."""
+    return action_for(alarm.kind, alarm.fault, alarm.severity)
 
 
 def headline_of(alarm: Alarm) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 
 from monitor.alarms.alarm import Alarm
 from pipelines.denoise.denoiser import Denoiser
+from pipelines.diagnosis.outlook import Outlook
 from pipelines.diagnosis.verdict import Verdict
 from pipelines.errors import InputError
 
@@ -107,3 +108,8 @@ class SensorView:
     criticality: str = "normal"  # its machine's
     bearings: tuple[str, ...] = ()  # their names
     connected: bool = True  # whether the process that judges it has its broker
+    echoing: bool = False  # whether all the damage that it shows is laid to other sensors
+
+    def outlook_of(self, alarm: Alarm) -> Outlook | None:
+        """Return that of the finding which one of its open alarms stands for."""
+        return next((each.outlook for each in self.verdict.findings if each.id == alarm.id), None)

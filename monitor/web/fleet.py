@@ -16,11 +16,10 @@ from monitor.facade.ranking import (
     staleness_of,
     standing_of,
 )
-from monitor.facade.titles import title_of
+from monitor.facade.titles import action_of, title_of
 from monitor.facade.views import SensorView
 from monitor.web.search import matches, sensor_words
 from monitor.web.wire import FleetQuery
-from pipelines.diagnosis.actions import action_for
 from pipelines.diagnosis.finding import worst_first
 from pipelines.diagnosis.verdict import iso_time
 
@@ -30,10 +29,9 @@ Record = dict[str, Any]
 def describe_alarm(alarm: Alarm, view: SensorView | None = None) -> Record:
     """Return an alarm's published form with its title and, given its sensor, where it is."""
     site, label = (None, alarm.machine) if view is None else (view.site, view.machine)
-    action = action_for(alarm.kind, alarm.fault, alarm.severity)
     return alarm.as_dict() | {
         "title": title_of(alarm),
-        "action": action,
+        "action": action_of(alarm),
         "site": site,
         "machine_label": label,
     }
@@ -68,7 +66,13 @@ def describe_machine(machine: MachineView) -> Record:
         "site": machine.site,
         "criticality": machine.criticality,
         "standing": machine.standing,
-        "findings": [finding.as_dict() | {"sensor": finding.sensor} for finding in findings],
+        "action": machine.action,
+        "why": machine.why,
+        "findings": [
+            each.as_dict()
+            | {"sensor": each.sensor, "measured": each.outlook and iso_time(int(each.outlook.measured_s))}
+            for each in findings
+        ],
         "alarms": [describe_alarm(alarm, views[alarm.sensor]) for alarm in machine.alarms],
         "sensors": [describe_sensor(view) for view in machine.sensors],
     }

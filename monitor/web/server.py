@@ -14,7 +14,7 @@ from monitor.facade.protocol import Facade
 from monitor.facade.seen import Changed
 from monitor.facade.views import NoAnswer, NotFound, NotStored
 from monitor.metrics.scrape import CONTENT_TYPE, scrape
-from monitor.web import api, connections, history, signals
+from monitor.web import api, connections, downloads, history, signals
 from monitor.web.guard import HEADERS, Guard
 from monitor.web.wire import json_response
 from pipelines.errors import InputError
@@ -37,7 +37,9 @@ async def serve(facade: Facade, config: HttpConfig) -> AsyncIterator[None]:
     app[api.FACADE], app[GUARD], app[CONNECTIONS] = facade, Guard(config), connections.Connections()
     app.on_response_prepare.append(_add_headers)
     app.add_routes([web.get("/", _page), web.get("/metrics", _metrics), web.get("/healthz", _health)])
-    app.add_routes([*api.routes, *history.routes, *signals.routes, web.static("/static", STATIC)])
+    app.add_routes(
+        [*api.routes, *downloads.routes, *history.routes, *signals.routes, web.static("/static", STATIC)]
+    )
     runner = web.AppRunner(
         app, access_log=None, logger=connections.log, shutdown_timeout=SHUTDOWN_S, auto_decompress=False
     )

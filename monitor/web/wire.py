@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 import orjson
 from aiohttp import web
@@ -11,6 +12,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 from monitor.alarms.alarm import Found
 from monitor.facade.ranking import Standing
 from monitor.facade.seen import Seen
+from monitor.report.clock import WallClock
 from pipelines.errors import InputError
 
 MAX_ROWS = 5000  # of history in one answer
@@ -84,6 +86,31 @@ class AlarmQuery(AlarmSearch):
 
     order: Literal["newest", "urgent"] = "newest"
     cleared: int = Field(0, ge=0, le=MAX_ROWS)
+
+
+class Local(Input):
+    """`tz` is the zone that a file's times are in; without it, the daemon's."""
+
+    tz: ZoneInfo | None = None
+
+    @property
+    def clock(self) -> WallClock:
+        """That of the zone."""
+        return WallClock(self.tz)
+
+
+class ReportQuery(Local):
+    """The period ends now."""
+
+    since: AwareDatetime | None = None
+
+
+class TrendSheet(Period, Local):
+    """Whose readings, and from when."""
+
+
+class AlarmSheet(AlarmSearch, Local):
+    """Which alarms."""
 
 
 class HistoryQuery(Scope):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.cli.control import parse_duration_s, parse_time
+from monitor.cli.dates import parse_duration_s, parse_time
 from pipelines.errors import InputError
 from tests.support.scene import staged
 from tests.support.waiting import free_port

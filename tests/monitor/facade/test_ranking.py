@@ -1,8 +1,9 @@
 from dataclasses import replace
 
 from monitor.alarms.alarm import Alarm
-from monitor.facade.ranking import ranked_machines, standing_of
+from monitor.facade.ranking import damage_of, ranked_machines, standing_of
 from monitor.facade.views import SensorView
+from pipelines.diagnosis.outlook import Forecast, Outlook
 from pipelines.diagnosis.verdict import Levels, Verdict
 
 NOW_S = 1000.0
@@ -53,3 +54,38 @@ def test_an_old_or_doubted_verdict_is_not_healthy_and_a_shelved_alarm_still_coun
     assert standing_of(view("a", alarm=("sensor_fault", "warning", {})), NOW_S) == "blind"
     shelved = view("a", "stopped", alarm=("damage", "critical", {"shelved_until_s": 2e3}), connected=False)
     assert standing_of(shelved, NOW_S) == "critical"
+
+
+def growing(name, severity, days=None, **changes):
+    """A fault that doubles in so many days, and takes as long to be critical."""
+    plain = view(name, "ball", alarm=("damage", severity, {"fault": "ball"}), **changes)
+    outlook = Outlook("developing", NOW_S, -6.0, "not growing")
+    if days:
+        forecast = Forecast(*(days * 86_400 * factor for factor in (0.5, 1, 3)))
+        outlook = outlook._replace(
+            doubling_s=days * 86_400, forecast=forecast if severity == "warning" else None
+        )
+    return replace(
+        plain, verdict=replace(plain.verdict, findings=(replace(plain.alarms[0].finding, outlook=outlook),))
+    )
+
+
+def test_growth_orders_machines_of_one_severity_and_criticality_hastens_it():
+    views = [
+        growing("z", "critical", 3),
+        growing("y", "critical"),
+        growing("x", "warning", 2),
+        growing("w", "warning", 12, criticality="high"),
+        growing("v", "warning", 8),
+        growing("u", "warning", 8, criticality="low"),
+        growing("t", "warning", criticality="high"),
+    ]
+    machines = ranked_machines(views[::-1], NOW_S)
+    assert [machine.name for machine in machines] == [each.name for each in views]
+    assert machines[4].action == "Plan a bearing replacement"
+    assert machines[4].why.endswith("doubling every 8 days. Critical in 4 to 24 days, most likely 8.")
+
+
+def test_a_sensor_that_only_hears_its_neighbour_shows_no_damage_of_its_own():
+    verdict = Verdict("unknown", "", damage=1.0, scores={"ball": 1.0})
+    assert [damage_of(view("a", verdict=verdict, echoing=each)) for each in (False, True)] == [1.0, None]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from monitor.web import api, history
+from monitor.web import api, downloads, history
 from tests.support.daemon import Daemon
 from tests.support.scene import BLOCK, staged
 from tests.support.waiting import wait_for
@@ -99,7 +99,7 @@ def test_bad_input_is_named_and_changes_nothing(scene, path, body, status, cause
 
 def test_every_route_is_documented():
     manual = (Path(__file__).parents[3] / "docs" / "api.md").read_text()
-    for route in (*api.routes, *history.routes):
+    for route in (*api.routes, *downloads.routes, *history.routes):
         assert f"{route.method} {re.sub(r':[^}]+', '', route.path).removeprefix('/api/v1')}`" in manual
 
 

@@ -1,0 +1,1 @@
+"""What leaves the daemon as a file: the report, work orders and spreadsheets."""
