@@ -82,6 +82,17 @@ class Growth:
         everywhere = [tone for view in self.compared.views for tone in view.tones if tone.key in keys]
         return _weight(grown, allowance) >= 1 and rise_db(everywhere) >= ALL_AXES * allowance.rise_db
 
+    def to_learn(self, axis: int) -> list[Tone]:
+        """Return an axis's tones, none over half of its limit: a new speed must not make a fault usual."""
+        view = next((view for view in self.compared.views if view.axis == axis), None)
+        if view is None:
+            return self.tones.by_axis[axis]
+        most = ratio_of(self.allowances[axis].rise_db + self.allowances[axis].noise_db) / 2
+        return [
+            tone._replace(at_most=most * tone.usual) if tone.rms > max(most, 2) * tone.usual else tone
+            for tone in view.tones
+        ]
+
     def is_settled(self, kinds: Sequence[str]) -> bool:
         """Whether the tones of some kinds are well within what is usual, on every axis."""
         return all(

@@ -26,6 +26,7 @@ from pipelines.measuring.levels import (
     TONAL_BANDS,
     VELOCITY,
     VELOCITY_BAND_HZ,
+    band_hz,
     velocity_from_hz,
 )
 from pipelines.measuring.tones import BELT, BLADES, HUM, MESH, OTHER, POLE_PASS, SHAFT, SIDEBAND
@@ -229,7 +230,14 @@ class Naming:
     def _shakes(self, subject: str) -> bool:
         """Whether a rise in velocity belongs to a change or, if the noise has risen as far, to a bearing."""
         index = max((view.axis for view in self._growth.as_found.views), key=self._velocity)
-        velocity_db = self._rise_db(index, VELOCITY)
+        velocity_db, change = self._rise_db(index, VELOCITY), self._appraisals[index].change
+        if (
+            subject == CHANGE
+            and change
+            and change.feature < KURTOSIS
+            and band_hz(change.feature, self._block.rate_hz)[1] <= VELOCITY_BAND_HZ[1]
+        ):
+            return True
         return velocity_db >= MARKED_DB and (
             subject == CHANGE or velocity_db < self._noise_db(index) + MARKED_DB
         )

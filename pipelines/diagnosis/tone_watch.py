@@ -54,4 +54,4 @@ def learn_tones(state: State, index: int, appraisal: Appraisal, growth: Growth) 
     """Teach one axis's tones to the state that has just learnt its levels."""
     if state.tones.description != growth.description:
         state.tones = UsualTones(growth.description)
-    state.tones.learn(growth.tones.by_axis[index], calibration(appraisal), mature=state.age_s >= MATURE_S)
+    state.tones.learn(growth.to_learn(index), calibration(appraisal), mature=state.age_s >= MATURE_S)
