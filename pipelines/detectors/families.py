@@ -5,7 +5,6 @@ from pipelines.detectors.electrical import electrical
 from pipelines.detectors.flow import blade_pass, cavitation, unlisted_blades
 from pipelines.detectors.gears import gears, unlisted_gears
 from pipelines.detectors.imbalance import imbalance
-from pipelines.detectors.knocks import knocks
 from pipelines.detectors.looseness import looseness
 from pipelines.detectors.lubrication import lubrication
 from pipelines.detectors.misalignment import misalignment
@@ -30,4 +29,4 @@ def rotor_fault(scene: Scene) -> Suspicion | None:
 
 LISTED = (rotor_fault, electrical, blade_pass, belt, gears)  # of parts whose tones have a baseline
 UNLISTED = (unlisted_belt, unlisted_gears)  # they only name what has been noticed otherwise
-OF_NOISE = (knocks, cavitation, lubrication)  # for a change in level; the first that answers is right
+OF_NOISE = (cavitation, lubrication)  # for a change in level; the first that answers is right

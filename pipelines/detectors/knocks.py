@@ -1,27 +1,46 @@
-"""Blows that come once a turn: a damaged tooth or a loose part (Randall 2011, sections 2.2.2 and 5.4)."""
+"""Blows that come once a turn: a damaged tooth or a loose part (Berry, "Cracked or broken tooth")."""
 
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import fft
+
+from pipelines.arrays import Floats
 from pipelines.detectors import gears, looseness
-from pipelines.detectors.lubrication import SMOOTH_DB
-from pipelines.detectors.noise import Cause, Noise
+from pipelines.detectors.noise import Cause
+from pipelines.machines.drive_train import DriveTrain
+from pipelines.measuring.tones import MESH
 
-TEETH = (1, 2, 3, 4)  # harmonics that must all show: an inner race's blows give only the first one or two
-SHOWS = 2.5  # times the floor, which so many lines raise: noise hardly gives this in all four places
+STEPS = 48  # in one turn, over which the signal's power is averaged
+MIN_TURNS = 4
+REPEATS = 0.4  # the power's correlation with that one turn later: blows in no rhythm give about 0
+ONCE = 2.0  # times the same within a turn, which lobes and a race's blows give too
 
 
-def knocks(noise: Noise) -> Cause | None:
-    """Gears on that shaft are suspected first."""
-    heights = {name: min(noise.swell(k * hz) for k in TEETH) for name, hz in noise.shafts_hz.items()}
-    shaft = max(heights, key=heights.__getitem__, default="")
-    if heights.get(shaft, 0.0) < SHOWS or noise.kurtosis_db < SMOOTH_DB:
+def knocks(
+    samples: Floats, rate_hz: float, shafts_hz: Mapping[str, float], train: DriveTrain
+) -> Cause | None:
+    """Look at one axis that is impulsive. Gears on that shaft are suspected first."""
+    energy = np.cumsum(np.square(np.diff(samples, 2), dtype=np.float64))  # without the tones far below
+    repeats = {name: _repeats(energy, rate_hz / hz) for name, hz in shafts_hz.items()}
+    shaft = max(repeats, key=repeats.__getitem__, default="")
+    if repeats.get(shaft, 0.0) < REPEATS:
         return None
-    sign = "with a blow in each turn" + f" of the {shaft} shaft" * (len(noise.shafts_hz) > 1)
-    for part in noise.parts:
-        if part.kind == "gear mesh" and shaft in part.shafts:
+    sign = "with a blow in each turn" + f" of the {shaft} shaft" * (len(shafts_hz) > 1)
+    for part in train.frequencies():
+        if part.kind == MESH and shaft in part.shafts:
             return Cause("gear", sign, "a damaged tooth, or else a loose part", gears.CHECK, part.component)
-    return Cause(
-        "looseness",
-        sign,
-        "a loose part, or a damaged tooth if there are gears",
-        looseness.CHECK,
-        f"{shaft} shaft",
-    )
+    cause = "a loose part, or a damaged tooth if there are gears"
+    return Cause("looseness", sign, cause, looseness.CHECK, f"{shaft} shaft")
+
+
+def _repeats(energy: Floats, turn: float) -> float:
+    """Return how like each turn is to the next, or 0 if it repeats more often. `turn` is in samples."""
+    steps = min(STEPS, int(turn))
+    if len(energy) < MIN_TURNS * turn or steps < STEPS / 4:
+        return 0.0
+    power = np.diff(np.interp(np.arange(0, len(energy), turn / steps), np.arange(len(energy)), energy))
+    power = np.convolve(power - power.mean(), (0.5, 1, 0.5))
+    likeness = fft.irfft(np.abs(fft.rfft(power, 2 * len(power))) ** 2) / (power @ power + 1e-30)
+    a_turn_later = float(likeness[steps - 2 : steps + 3].max())
+    return a_turn_later * (a_turn_later > ONCE * float(likeness[steps // 12 + 2 : steps * 3 // 4].max()))

@@ -2,9 +2,10 @@
 
 from pipelines.detectors.rotor import Rotor
 from pipelines.detectors.suspicion import Suspicion, added, strongest
+from pipelines.measuring.tones import BLADES
 
 RUN, COUNTS = 3, 0.1  # harmonics from 4x up or between whole ones, each of this share of the strongest
-RUN_SHARE = 0.4  # of the strongest, together: those of a heavy imbalance reach 0.3 on a test rig
+RUN_SHARE = 0.35  # of the strongest, together: those of a heavy imbalance reach 0.3 on a test rig
 HALVES_SHARE = 0.2  # SKF: harmonics and half ones over 20% of 1x
 VERTICAL = 2.0  # times the horizontal 1x: a machine that is bolted down is stiffest vertically
 
@@ -14,14 +15,16 @@ CHECK = "Check the holding-down bolts, the base and the fit of the bearings."
 def looseness(rotor: Rotor) -> Suspicion | None:
     """One harmonic alone makes no run: vanes give that."""
     most = strongest(rotor.tones).added
-    run = [tone for tone in rotor.tones if tone.multiple not in (1, 2, 3) and tone.added > COUNTS * most]
+    high = [tone for tone in rotor.tones if tone.multiple not in (1, 2, 3)]
+    high += [tone for tone in rotor.view.of(BLADES) if tone.added < most]
+    run = [tone for tone in high if tone.added > COUNTS * most]
     halves = [tone for tone in run if tone.multiple % 1]
     if len(halves) > 1 and added(halves) > HALVES_SHARE * most:
         sign = "a run of harmonics and half harmonics"
         return Suspicion("looseness", rotor.view, rotor.tones, sign, "looseness, or a rub", CHECK)
-    if len(run) >= RUN and added(run) > RUN_SHARE * most:
-        sign = f"a run of harmonics up to {max(tone.multiple for tone in run):g}x"
-        return Suspicion("looseness", rotor.view, rotor.tones, sign, "looseness", CHECK)
+    # Blade pass lies on a harmonic, and so counts as one. Its own multiples make no run.
+    if len(run) >= RUN and sum(tone.kind != BLADES for tone in run) > 1 and added(run) > RUN_SHARE * most:
+        return Suspicion("looseness", rotor.view, rotor.tones, "a long run of harmonics", "looseness", CHECK)
     horizontal = rotor.once_a_turn("horizontal")
     upright = rotor.view.direction == "vertical" and horizontal is not None and most > VERTICAL * horizontal
     if upright and rotor.gain(1) == most and rotor.gain(2) < most / 2:

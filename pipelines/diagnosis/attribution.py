@@ -26,7 +26,8 @@ TRANSFER_MARGIN = 4.0  # a fault's noise may travel this much better than its li
 NEWEST = 0.4  # the weight of the latest amplitude
 PEAK_DECAY = 0.98  # for each block
 TOGETHER_S = 60.0  # besides two of their intervals, within which two sensors' blocks are compared
-OF_A_SHAFT = {"imbalance", "misalignment", "change"}
+# Faults that share their lines: a shaft's harmonics, and the hum beside a two-pole motor's 2x.
+ALIKE = ({"imbalance", "misalignment", "change"}, {"misalignment", "electrical"})
 STRIKING = ("looseness", "gear", "flow")  # faults that may raise the noise too
 
 
@@ -129,7 +130,12 @@ def bearing_of(watch: Watch, order: float | None) -> Bearing | None:
 def _are_akin(one: Symptom, other: Symptom) -> bool:
     """Whether two symptoms of the drive train may be one fault. A loose part rattles at every frequency."""
     faults = {one.fault, other.fault}
-    return one.part == other.part or len(faults) == 1 or "looseness" in faults or faults <= OF_A_SHAFT
+    return (
+        one.part == other.part
+        or len(faults) == 1
+        or "looseness" in faults
+        or any(faults <= each for each in ALIKE)
+    )
 
 
 def _explains(named: Symptom, rest: Symptom) -> bool:

@@ -9,7 +9,7 @@ from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.evidence import Evidence, Occasion
 from pipelines.diagnosis.finding import ABILITY, CHANGE, DAMAGE, SENSOR_FAULT, SIGNAL, RepairOutcome
 from pipelines.diagnosis.forecast import follow_levels
-from pipelines.diagnosis.limits import breaches_of, hangs_on_class, level_signs, levels_of
+from pipelines.diagnosis.limits import breaches_of, level_signs, levels_of
 from pipelines.diagnosis.machine import review
 from pipelines.diagnosis.naming import Naming
 from pipelines.diagnosis.running import Motion, is_surely_turning
@@ -43,18 +43,12 @@ def decide(
     for more in (sensor_signs(watch, appraisals, block), level_signs(levels, breaches, setup, followed)):
         signs.shown.update(more.shown)
         signs.absent.update(more.absent)
-    undecided = hangs_on_class(levels, setup) and bool(judged)
-    stirring = bool(signs.shown or watch.evidence or watch.repair or undecided) or not signs.absent.get(
-        CHANGE, True
-    )
+    stirring = bool(signs.shown or watch.evidence or watch.repair) or not signs.absent.get(CHANGE, True)
     growth = watch.tones.read(axes, appraisals, measurement, setup, stirring=stirring, reading=watch.readings)
-    doubt = None
     if growth is not None:
         naming = Naming(growth, axes, appraisals, block, setup)
         naming.add_to(signs, (watch.repair or {}) | watch.evidence)
-        # Plain 1x is what a sound machine of the most lenient class has too.
-        if undecided and (found := naming.composition()) and found.fault != "imbalance":
-            doubt = sentences.class_sentence(levels.velocity_mm_s or 0.0, found)
+        watch.tones.doubt = naming.doubt(levels)
     if not block.same_burst:
         watch.readings += 1
         watch.interval_s = block.span_s
@@ -93,9 +87,7 @@ def decide(
                     if growth is not None:
                         learn_tones(state, index, appraisal, growth)
     inferences = sum(assessment.inferences for each in seen for assessment in each.bearings)
-    verdict = state_verdict(
-        watch, measurement, appraisals, signs, levels, breaches, inferences, outcome, doubt
-    )
+    verdict = state_verdict(watch, measurement, appraisals, signs, levels, breaches, inferences, outcome)
     return closing.excused(watch, verdict)
 
 

@@ -96,7 +96,8 @@ class Growth:
     def is_settled(self, kinds: Sequence[str]) -> bool:
         """Whether the tones of some kinds are well within what is usual, on every axis."""
         return all(
-            _weight(_grown(view.of(*kinds), QUIET_SHARE * allowance.rise_db), allowance) < QUIET_SHARE
+            _weight(_grown(map(_at_most, view.of(*kinds)), QUIET_SHARE * allowance.rise_db), allowance)
+            < QUIET_SHARE
             for view, allowance in zip(self.compared.views, self.allowances.values(), strict=True)
         )
 
@@ -142,6 +143,11 @@ def _may_be_a_carrier(tones: Sequence[Tone]) -> bool:
     loudest = max(tones, key=lambda tone: tone.rms)
     rest = math.hypot(*(tone.rms for tone in tones if tone.multiple != loudest.multiple))
     return loudest.frequency_hz > CARRIER_HZ and rest < BESIDE_CARRIER * loudest.rms
+
+
+def _at_most(tone: Tone) -> Tone:
+    """Return it with any line so near that it may be the same, as a two-pole motor's hum and its 2x are."""
+    return tone._replace(rms=tone.at_most)
 
 
 def _grown(tones: Iterable[Tone], by_db: float) -> list[Tone]:

@@ -6,18 +6,22 @@ from dataclasses import replace
 
 from pipelines.conditions import DAMAGED
 from pipelines.detectors.families import LISTED, OF_NOISE, UNLISTED
+from pipelines.detectors.impacts import HAMMERING
+from pipelines.detectors.knocks import knocks
+from pipelines.detectors.lubrication import SMOOTH_DB
 from pipelines.detectors.noise import Cause, Noise
 from pipelines.detectors.suspicion import Suspicion, added
 from pipelines.diagnosis import sentences
 from pipelines.diagnosis.appraisal import Appraisal
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.evidence import Evidence
-from pipelines.diagnosis.finding import CHANGE, DAMAGE, ZONE, Symptom
+from pipelines.diagnosis.finding import CHANGE, DAMAGE, IMPACTS, ZONE, Symptom
 from pipelines.diagnosis.growth import Growth, is_of_gears, ratio_of, rise_db, velocities
-from pipelines.diagnosis.limits import DEADBAND, bounds_mm_s, zone_breach
+from pipelines.diagnosis.limits import DEADBAND, bounds_mm_s, hangs_on_class, zone_breach
 from pipelines.diagnosis.setup import Setup
 from pipelines.diagnosis.severity import severity_of
 from pipelines.diagnosis.symptoms import SHIFT_S, Signs, is_load_known, on_axis
+from pipelines.diagnosis.verdict import Levels
 from pipelines.machines.drive_train import DriveTrain
 from pipelines.measuring.levels import (
     FEATURES,
@@ -82,18 +86,31 @@ class Naming:
         shaken = any(symptom.shakes for symptom in signs.shown.values())
         if (change := signs.shown.get(CHANGE)) is not None:
             signs.shown[CHANGE] = self._of_change(change, by_tones=not shaken)
+        if (impacts := signs.shown.get(IMPACTS)) is not None and impacts.frequency_hz is None:
+            signs.shown[IMPACTS] = self._of_impacts(impacts)
         for subject, symptom in signs.shown.items():
             if symptom.kind == DAMAGE and subject not in SUBJECTS:
                 signs.shown[subject] = symptom._replace(shakes=self._shakes(subject))
         zone = signs.shown.get(ZONE)
-        explained = self._blamed or any(each.shakes and not each.delay_s for each in signs.shown.values())
-        if zone is not None and not explained and (found := self.composition()) is not None:
+        explained = any(each.shakes and not each.delay_s for each in signs.shown.values())
+        if zone is not None and not explained and (found := self._composition()) is not None:
             signs.shown.setdefault(_subject(found), self._of_zone(found, zone))
         for subject in (SUBJECTS.keys() & followed.keys()) - signs.shown.keys():
             if (clean := self._is_clean(subject, followed[subject].symptom)) is not None:
                 signs.absent[subject] = clean
 
-    def composition(self) -> Suspicion | None:
+    def doubt(self, levels: Levels) -> str | None:
+        """Return what keeps a machine with no symptom from being called healthy, if anything does."""
+        found = self._composition() if hangs_on_class(levels, self._setup) else None
+        if found and found.fault != "imbalance":  # a sound machine of the most lenient class has plain 1x too
+            return sentences.class_sentence(levels.velocity_mm_s or 0.0, found)
+        for view in self._growth.as_found.views:  # some machines strike by design, so only growth alarms
+            kurtosis = self._appraisals[view.axis].measured.reading.kurtosis
+            if kurtosis > HAMMERING and (cause := self._knocks(view.axis)):
+                return sentences.cause_sentence(sentences.blows_clause(kurtosis), cause)
+        return None
+
+    def _composition(self) -> Suspicion | None:
         """Return the fault that makes up the velocity of the axis that has most, if one does."""
         scene = self._growth.as_found
         most = max(self._velocity(view.axis) for view in scene.views)
@@ -191,21 +208,38 @@ class Naming:
 
     def _of_change(self, symptom: Symptom, *, by_tones: bool) -> Symptom:
         """Return a rise in level under the name of its cause, if a detector knows that."""
-        index = next(n for n, each in enumerate(self._appraisals) if each.measured.name == symptom.axis)
+        index = self._index(symptom)
         if self._appraisals[index].normal is None:
             return symptom
         clause = symptom.summary.partition(";")[0]
         alone = self._rise_db(index, VELOCITY) >= max(self._noise_db(index), 0.0) + MARKED_DB
-        if by_tones and alone and (found := self.composition()):
+        if by_tones and alone and (found := self._composition()):
             summary = sentences.made_up_sentence(clause, found, self._share(found))
             return symptom._replace(fault=found.fault, summary=summary, part=self._part(found.tones[0].part))
-        if self._blamed or (cause := self._cause_of_noise(index)) is None:
+        struck = self._rise_db(index, KURTOSIS) >= SMOOTH_DB and self._knocks(index)
+        return self._caused(symptom, clause, struck or self._cause_of_noise(index))
+
+    def _of_impacts(self, symptom: Symptom) -> Symptom:
+        """Return blows that have no line under the name of their cause, if they come once a turn."""
+        index = self._index(symptom)
+        clause = sentences.blows_clause(self._appraisals[index].measured.reading.kurtosis)
+        named = self._caused(symptom, clause, self._knocks(index))
+        return symptom if named is symptom else on_axis(named, symptom.axis, self._block)
+
+    def _caused(self, symptom: Symptom, clause: str, cause: Cause | None) -> Symptom:
+        if cause is None or self._blamed:
             return symptom
+        summary = sentences.cause_sentence(clause, cause)
         return symptom._replace(
-            fault=cause.fault,
-            summary=sentences.cause_sentence(clause, cause),
-            part=cause.part and self._part(cause.part),
+            fault=cause.fault, summary=summary, part=cause.part and self._part(cause.part)
         )
+
+    def _index(self, symptom: Symptom) -> int:
+        return next(n for n, each in enumerate(self._appraisals) if each.measured.name == symptom.axis)
+
+    def _knocks(self, index: int) -> Cause | None:
+        block = self._block
+        return knocks(block.samples[index], block.rate_hz, self._growth.tones.shafts_hz, self._setup.train)
 
     def _cause_of_noise(self, index: int) -> Cause | None:
         appraisal, growth, setup = self._appraisals[index], self._growth, self._setup

@@ -232,6 +232,11 @@ def made_up_sentence(clause: str, suspicion: Suspicion, share: float) -> str:
     return f"{clause}, and {suspicion.sign} makes up {share:.0%} of the velocity{_likely(suspicion)}"
 
 
+def blows_clause(kurtosis: float) -> str:
+    """Say that something strikes."""
+    return f"There are hard impacts (kurtosis {kurtosis:.0f})"
+
+
 def cause_sentence(clause: str, cause: Cause) -> str:
     """Go on from a clause about a rise to its likely cause."""
     return f"{clause}, {cause.sign}{_likely(cause)}"

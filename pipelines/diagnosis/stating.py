@@ -46,7 +46,6 @@ def state_verdict(
     breaches: tuple[Breach, ...],
     inferences: int,
     repair: RepairOutcome | None,
-    doubt: str | None,
 ) -> Verdict:
     """Damage goes before a faulty sensor, that before a limit, and all of them before a doubt."""
     block = measurement.block
@@ -82,8 +81,8 @@ def state_verdict(
             said = _Statement("abnormal", sentences.breach_sentence(breaches[0]), 1.0)
         elif ABILITY in signs.shown:
             said = _Statement("unknown", signs.shown[ABILITY].summary)
-        elif doubt and said.condition == "healthy":
-            said = _Statement("unknown", doubt)
+        elif watch.tones.doubt and said.condition == "healthy":
+            said = _Statement("unknown", watch.tones.doubt)
     rpm = speaker.measured.rpm or block.rpm
     change = speaker.change
     return Verdict(

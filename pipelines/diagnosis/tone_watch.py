@@ -22,6 +22,7 @@ class ToneWatch:
 
     levels: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # the latest: see tone_levels
     learning: bool = True  # whether the present operating state still lacks its usual tones
+    doubt: str | None = None  # the latest: see Naming.doubt
 
     def read(
         self,
@@ -38,7 +39,11 @@ class ToneWatch:
         if not any(appraisal.judged for appraisal in appraisals):
             self.levels = {}
             return None
-        if block.streaming and reading % QUIET_BLOCKS and not (stirring or self.learning):
+        if (
+            block.streaming
+            and reading % QUIET_BLOCKS
+            and not (stirring or self.learning or self.doubt or (not self.levels and block.unit))
+        ):
             return None
         growth = Growth(axes, appraisals, measurement, setup)
         self.learning = not growth.compared.views

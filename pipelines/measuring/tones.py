@@ -140,7 +140,7 @@ def _hum_places(mains_hz: float | None, motor_hz: float | None) -> Iterator[_Pla
     direct = False
     for supply_hz in (mains_hz,) if mains_hz else MAINS_HZ:
         yield from (
-            _Place(HUM, "motor", multiple, 2 * multiple * supply_hz, 2 * multiple) for multiple in (1, 2)
+            _Place(HUM, "motor", multiple, 2 * multiple * supply_hz, 3 * multiple) for multiple in (1, 2)
         )
         for poles in POLES if motor_hz else ():
             assert motor_hz is not None
@@ -190,7 +190,7 @@ def _agreed_ratio(
     line, voter = np.nonzero(np.abs(ratios - 1) < REACH)
     if not len(line):
         return None
-    ratios, votes = ratios[line, voter], weights[line] / multiples[voter]
+    ratios, votes = ratios[line, voter], weights[line] / multiples[voter] ** 1.5
     variances = (EXACT_BINS * bin_hz / peaks.frequency_hz[line]) ** 2 + EXACT**2
     agreement = np.exp(-0.5 * (ratios[:, None] - ratios) ** 2 / (variances[:, None] + variances))
     # A vague line agrees with many, so each is backed only by those that are no more exact than itself.

@@ -234,7 +234,7 @@ def test_a_frozen_buffer_is_a_sensor_fault_and_clears_nothing():
 def test_a_violent_fault_is_critical_from_its_first_day(gain, severity):
     story = Story()
     story.play(3, sim("outer_race", gain))
-    assert [alarm.severity for alarm in story.open()] == [severity]
+    assert [alarm.severity for alarm in story.open() if alarm.bearing] == [severity]
 
 
 def test_a_slow_rise_is_not_learnt_as_a_load():

@@ -1,5 +1,6 @@
 """Faults that are not a damaged bearing get their name, one alarm, and advice that fits."""
 
+import json
 import re
 
 import numpy as np
@@ -223,3 +224,26 @@ def test_a_real_gearboxs_mesh_is_found_and_its_loads_raise_nothing(data, load_to
         verdicts = story.play(count, *(cuts(each / 10) for each in channels), every_s=6 * 3600.0, **stated)
         assert all(each.highest_tones["mesh_g"] > 0.1 * each.levels.rms_g for each in verdicts)
     assert not story.events
+
+
+def test_a_hum_that_crosses_a_two_pole_motors_2x_stays_one_alarm():
+    book, story = Textbook(2960), Story()
+    book.play(story, LEARN, book())
+    for rpm in (2960, 2999, 2960):
+        book.rpm = rpm
+        book.play(story, 12, book(hz={100: 5}), load=None, every_s=86_400.0)
+    assert story.told().count("raised") == 1 and "cleared" not in story.told()
+
+
+@pytest.mark.parametrize(("order", "named"), [(23 / 61, True), (1, True), (4, False), (5.42, False)])
+def test_only_blows_once_a_turn_are_laid_to_a_tooth_on_the_first_day(order, named):
+    book = Textbook(rate_hz=12800.0)
+    (verdict,) = book.play(Story(s=general((), train=GEARBOX)), 1, book(knocks=(3, order)))
+    assert ("damaged tooth" in verdict.summary) == named and not (named and verdict.condition == "healthy")
+
+
+def test_evaluate_names_a_real_rigs_imbalance_and_no_bearing_fault_so(bearingd, data):
+    result = bearingd("evaluate", data / "machines.csv", "--where", "rpm=1800", "--where", "load=0", "--json")
+    rows = json.loads(result.stdout)["faults"]
+    assert sum(count for name, count in rows.pop("adi: imbalance").items() if "imbalance" in name) == 4
+    assert len(rows) == 6 and "imbalance" not in str(rows.values()) and rows["adi: healthy"] == {"nothing": 1}
