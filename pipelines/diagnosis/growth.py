@@ -57,7 +57,7 @@ class Growth:
             gain = calibration(appraisal)
             scale = ratio_of(shift_db) / gain
             tones = [
-                tone._replace(usual=scale * levels.get(tone.key, 0.0) or tone.hidden)
+                tone._replace(usual=max(scale * levels.get(tone.key, 0.0), tone.hidden))
                 for tone in view.tones
                 if tone.kind != OTHER
             ]
@@ -72,15 +72,17 @@ class Growth:
         self.as_found = Scene(found, setup.train, shaft_hz, measurement.axes[0].bin_hz)
         self.compared = self.as_found._replace(views=compared)
 
-    def has_grown(self, suspicion: Suspicion) -> bool:
+    def has_grown(self, suspicion: Suspicion, more_db: float) -> bool:
         """Whether its tones have gained enough to matter, and by more than a load explains."""
         allowance = self.allowances[suspicion.view.axis]
-        grown = _grown(suspicion.tones, allowance.rise_db + allowance.noise_db)
+        grown = _grown(suspicion.tones, allowance.rise_db + max(allowance.noise_db, more_db))
         if is_of_gears(grown) and _may_be_a_carrier(grown):
             return False
         keys = {tone.key for tone in grown}
         everywhere = [tone for view in self.compared.views for tone in view.tones if tone.key in keys]
-        return _weight(grown, allowance) >= 1 and rise_db(everywhere) >= ALL_AXES * allowance.rise_db
+        return _weight(grown, allowance) >= 1 and rise_db(everywhere) >= ALL_AXES * (
+            allowance.rise_db + more_db
+        )
 
     def to_learn(self, axis: int) -> list[Tone]:
         """Return an axis's tones, none over half of its limit: a new speed must not make a fault usual."""

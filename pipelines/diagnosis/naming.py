@@ -19,7 +19,7 @@ from pipelines.diagnosis.finding import CHANGE, DAMAGE, IMPACTS, ZONE, Symptom
 from pipelines.diagnosis.growth import Growth, is_of_gears, ratio_of, rise_db, velocities
 from pipelines.diagnosis.limits import DEADBAND, bounds_mm_s, hangs_on_class, zone_breach
 from pipelines.diagnosis.setup import Setup
-from pipelines.diagnosis.severity import severity_of
+from pipelines.diagnosis.severity import change_by_tones, severity_of
 from pipelines.diagnosis.symptoms import SHIFT_S, Signs, is_load_known, on_axis
 from pipelines.diagnosis.verdict import Levels
 from pipelines.machines.drive_train import DriveTrain
@@ -127,10 +127,13 @@ class Naming:
 
     def _grown(self) -> list[Suspicion]:
         scene = self._growth.compared
+        # On a test rig, a damaged bearing moves the shaft's lines by nearly as much as counts as a rise.
+        struck = self._blamed or any(each.impacts and each.impacts.strong for each in self._appraisals)
+        more_db = MARKED_DB * struck
         found = [
             each
             for detector in (LISTED if scene.views else ())
-            if (each := detector(scene)) and self._growth.has_grown(each) and self._is_credible(each)
+            if (each := detector(scene)) and self._growth.has_grown(each, more_db) and self._is_credible(each)
         ]
         most = max((added(each.tones) for each in found), default=0.0)
         return [each for each in found if is_of_gears(each.tones) or added(each.tones) >= BESIDE * most]
@@ -186,12 +189,10 @@ class Naming:
         axis, appraisal, tones = self._axes[index], self._appraisals[index], suspicion.tones
         assert axis.level_db is not None
         axis.onset = axis.onset or (axis.level_db, block.rpm)
-        change, shakes = appraisal.change, self._share(suspicion) >= SHAKES
-        if change is not None:  # a tone that has grown tenfold, or has trebled the RMS, may still be slight
-            overall_db = (
-                change.overall_db if is_of_gears(tones) else min(change.overall_db, self._noise_db(index))
-            )
-            change = change._replace(rise_db=self._rise_db(index, VELOCITY), overall_db=overall_db)
+        change, shakes = (
+            change_by_tones(appraisal, of_gears=is_of_gears(tones)),
+            self._share(suspicion) >= SHAKES,
+        )
         most_mm_s = max(self._velocity(view.axis) for view in self._growth.as_found.views) * self._in_g
         of_zone_d = most_mm_s / bounds_mm_s(self._setup)[2] if shakes and block.unit else 0.0
         symptom = Symptom(

@@ -2,10 +2,11 @@
 
 import math
 
+from pipelines.diagnosis.appraisal import Appraisal
 from pipelines.diagnosis.baseline import LOAD_DB, speed_allowance_db
 from pipelines.diagnosis.change import Change
 from pipelines.diagnosis.finding import Severity
-from pipelines.measuring.levels import OVERALL, Reading
+from pipelines.measuring.levels import NOISE, OVERALL, TONAL_BANDS, VELOCITY, Reading
 from pipelines.signals.block import Block
 from pipelines.signals.units import G_PER_UNIT
 
@@ -28,6 +29,16 @@ def severity_of(
     return (
         "critical" if over_critical_db(block, reading, level_db, change, onset, of_zone_d) >= 0 else "warning"
     )
+
+
+def change_by_tones(appraisal: Appraisal, *, of_gears: bool) -> Change | None:
+    """Return the change that a fault of tones is graded by. One that fills a quiet band may be slight."""
+    change, normal = appraisal.change, appraisal.normal
+    if change is None or normal is None or appraisal.features_db is None:
+        return change
+    rises_db = appraisal.features_db - normal.ceiling_db
+    noise_db = math.inf if of_gears else float(rises_db[NOISE + TONAL_BANDS :].max())
+    return change._replace(rise_db=rises_db.item(VELOCITY), overall_db=min(change.overall_db, noise_db))
 
 
 def over_critical_db(
