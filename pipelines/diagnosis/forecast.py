@@ -11,10 +11,10 @@ from pipelines.diagnosis.finding import DAMAGE, Severity
 from pipelines.diagnosis.level_history import CLIMB_DB, LevelHistory
 from pipelines.diagnosis.limits import bounds_mm_s
 from pipelines.diagnosis.outlook import Forecast, Outlook, Pace, stage_of
-from pipelines.diagnosis.severity import CRITICAL_OVERALL_DB, over_critical_db
+from pipelines.diagnosis.severity import CRITICAL_OVERALL_DB, change_by_tones, over_critical_db
 from pipelines.diagnosis.verdict import Levels
 from pipelines.diagnosis.watch import Watch
-from pipelines.measuring.levels import OVERALL, VELOCITY
+from pipelines.measuring.levels import OVERALL
 from pipelines.signals.block import Block
 
 # Times the time that the present rate would take. benchmarks/forecast.py calibrates them on real lives and
@@ -97,12 +97,12 @@ def _over_db(watch: Watch, block: Block, judged: Sequence[Appraisal], name: str,
     """Return how far the worst axis is over critical, by the rules of `severity_of`."""
     shakes = name == TONES and any(each.symptom.shakes for each in watch.evidence.values())
     of_zone_d = (levels.velocity_mm_s or 0.0) / bounds_mm_s(watch.setup)[2] * shakes
+    of_gears = any(each.symptom.fault == "gear" for each in watch.evidence.values())
     overs_db = []
     for appraisal in judged:
-        axis, change, normal = watch.axes_by_name[appraisal.measured.name], appraisal.change, appraisal.normal
-        assert appraisal.features_db is not None and axis.level_db is not None
-        if name == TONES and change is not None and normal is not None:
-            change = change._replace(rise_db=(appraisal.features_db - normal.ceiling_db).item(VELOCITY))
+        axis = watch.axes_by_name[appraisal.measured.name]
+        assert axis.level_db is not None
+        change = change_by_tones(appraisal, of_gears=of_gears) if name == TONES else appraisal.change
         onset = axis.onset or (axis.level_db, block.rpm)
         overs_db.append(
             over_critical_db(block, appraisal.measured.reading, axis.level_db, change, onset, of_zone_d)

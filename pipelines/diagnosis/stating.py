@@ -81,7 +81,12 @@ def state_verdict(
             said = _Statement("abnormal", sentences.breach_sentence(breaches[0]), 1.0)
         elif ABILITY in signs.shown:
             said = _Statement("unknown", signs.shown[ABILITY].summary)
-        elif watch.tones.doubt and said.condition == "healthy":
+        elif (
+            watch.tones.doubt
+            and speaker.judged
+            and not symptom
+            and (said.condition == "healthy" or not belief)
+        ):
             said = _Statement("unknown", watch.tones.doubt)
     rpm = speaker.measured.rpm or block.rpm
     change = speaker.change
