@@ -1,10 +1,11 @@
 """Simulates a declared machine: every sensor hears the same sources, and the far ones hear them faintly."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from pipelines.arrays import Floats
 from pipelines.bearings.catalogue import find_bearing
 from pipelines.conditions import FAMILIES
 from pipelines.diagnosis.setup import Setup
@@ -36,11 +37,14 @@ class Faults:
     conditions: Mapping[str, str]
     onset_s: float = 0.0
     growth_s: float = 0.0
+    size: float = 1.0  # that they grow to
 
     def level(self, time_s: float) -> float:
-        """Return the share of their full size."""
+        """Return their size."""
         since_s = time_s - self.onset_s
-        return 0.0 if since_s < 0 else 1.0 if since_s >= self.growth_s else since_s / self.growth_s
+        return self.size * (
+            0.0 if since_s < 0 else 1.0 if since_s >= self.growth_s else since_s / self.growth_s
+        )
 
 
 def simulated_machine(
@@ -67,6 +71,23 @@ def simulated_machine(
         )
         sources.append(Source((point.name,), (recording,)))
     return sources
+
+
+def simulated_bursts(
+    setups: Sequence[Setup],
+    conditions: Mapping[str, str],
+    sizes: Iterable[float],
+    length: int,
+    *,
+    rpm: float,
+    rate_hz: float,
+    seed: int,
+) -> Iterator[Mapping[str, Floats]]:
+    """Yield a burst from each sensor of the same machine, for each size of its faults."""
+    simulator = TrainSimulator(_train(setups, Faults(conditions), rpm, rate_hz), seed)
+    for size in sizes:
+        simulator.pause()
+        yield simulator.read(length, faults=size)
 
 
 def _train(setups: Sequence[Setup], faults: Faults, rpm: float, rate_hz: float) -> Train:

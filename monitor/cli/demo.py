@@ -13,6 +13,7 @@ import click
 import orjson
 from click.core import ParameterSource
 
+from monitor.cli.demo_past import relive
 from monitor.cli.demo_plant import Plant, config_of, recorded_plant, simulated_plant
 from monitor.cli.demo_screen import Screen
 from monitor.cli.machine_options import machine_options
@@ -71,6 +72,8 @@ async def _run(config: Config, plant: Plant, duration_s: float | None) -> None:
         while not (daemon.connection.status.healthy or serving.done() or stop.is_set()):
             await asyncio.sleep(0.01)
         with Screen(plant.introduction, config.http.url, config.mqtt.url) as screen:
+            await relive(daemon, plant.pasts, stop)
+            screen.begin(list_machines(await daemon.facade.sensors(), FleetQuery())["machines"])
             playing = asyncio.create_task(asyncio.to_thread(_play, config, plant, stop, screen))
             while not (stop.is_set() or serving.done() or playing.done()):
                 await asyncio.sleep(REDRAW_S)

@@ -1,6 +1,7 @@
 """What the demo plays, and the config that goes with it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
+from monitor.cli.demo_past import DAYS, RATE_HZ, Past, Wear
 from monitor.config.schema import Config
 from pipelines.bearings.catalogue import find_bearing
 from pipelines.bearings.orders import Bearing
@@ -29,6 +31,9 @@ _MACHINES: dict[str, dict[str, Any]] = {
     "conveyor drive": {"rpm": 985, "shafts": {"motor": {}}},
     "extractor fan": {"rpm": 1480, "shafts": {"motor": {}, "fan": _BELT}},
     "cooling pump": {"rpm": 1797, "shafts": {"motor": {}, "pump": {"from": "motor"}}, "criticality": "high"},
+    "feed pump": {"rpm": 2950, "shafts": {"motor": {}}, "criticality": "high"},
+    "mixer": {"rpm": 1470, "shafts": {"motor": {}}},
+    "dryer fan": {"rpm": 1480, "shafts": {"motor": {}}, "criticality": "low"},
 }
 # sensor: its machine and shaft
 _SENSORS = {
@@ -39,8 +44,17 @@ _SENSORS = {
     "sim-pump-motor-nde": ("cooling pump", "motor"),
     "sim-pump-motor-de": ("cooling pump", "motor"),
     "sim-pump": ("cooling pump", "pump"),
+    "sim-feed": ("feed pump", "motor"),
+    "sim-mixer": ("mixer", "motor"),
+    "sim-dryer": ("dryer fan", "motor"),
 }
 _FAULTS = {"cooling pump": {"sim-pump": "outer_race"}}
+_WEAR = {
+    "feed pump": Wear("sim-feed", "inner_race", 0.85, 6),
+    "mixer": Wear("sim-mixer", "outer_race", 2.0, 4),
+    "dryer fan": Wear("sim-dryer", "imbalance", 0.3, 5),
+    "conveyor drive": Wear("sim-conveyor", "outer_race", 0.9, 3, mended=True),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +64,7 @@ class Plant:
     sources: list[Source]
     keys: dict[str, Any]
     introduction: list[str]
+    pasts: Sequence[Past] = ()
 
 
 def config_of(keys: dict[str, Any]) -> Config:
@@ -62,19 +77,25 @@ def config_of(keys: dict[str, Any]) -> Config:
 
 
 def simulated_plant(setup: Setup, model: str | None) -> Plant:
-    """Return a few simulated machines, of which one goes bad. The daemon is not told which."""
+    """Return a few simulated machines, some worn and one about to go bad. The daemon is not told which."""
     common = _keys(setup, model or DEFAULT_MODEL, setup.bearings or [find_bearing(EXAMPLE_BEARING)])
     sensors = {
         name: {"site": "simulated", "machine": machine, "shaft": shaft, **common}
         for name, (machine, shaft) in _SENSORS.items()
     }
     keys = {"machines": _MACHINES, "sensors": sensors}
-    config, sources = config_of(keys), []
+    config, sources, pasts = config_of(keys), [], []
     for seed, (machine, described) in enumerate(_MACHINES.items()):
         setups = [config.setup(name) for name, sensor in config.sensors.items() if sensor.machine == machine]
         faults = Faults(_FAULTS.get(machine, {}), ONSET_S, GROWTH_S)
-        sources += simulated_machine(setups, faults, rpm=described["rpm"], seed=seed)
-    return Plant(sources, keys, [f"These machines are simulated. One goes bad after {ONSET_S:g} seconds."])
+        if (wear := _WEAR.get(machine)) and not wear.mended:
+            faults = Faults({wear.sensor: wear.fault}, size=wear.size)
+        sources += simulated_machine(setups, faults, rpm=described["rpm"], rate_hz=RATE_HZ, seed=seed)
+        pasts.append(Past(setups, described["rpm"], seed + len(_MACHINES), wear))
+    introduction = [
+        f"These simulated machines have run for {DAYS} days. Another goes bad in {ONSET_S:g} seconds."
+    ]
+    return Plant(sources, keys, introduction, pasts)
 
 
 def recorded_plant(files: Sequence[Path], hints: Hints, setup: Setup, model: str | None) -> Plant:
@@ -109,10 +130,18 @@ def recorded_plant(files: Sequence[Path], hints: Hints, setup: Setup, model: str
 def _keys(setup: Setup, model: str, bearings: Sequence[Bearing]) -> dict[str, Any]:
     return {
         "model": model,
-        "bearings": [{"name": bearing.name, "orders": asdict(bearing.orders)} for bearing in bearings],
+        "bearings": [_bearing_keys(bearing) for bearing in bearings],
         "denoiser": setup.denoiser,
         "machine_class": setup.machine_class,
     }
+
+
+def _bearing_keys(bearing: Bearing) -> dict[str, Any]:
+    """One from the catalogue goes by its name, which says more than its orders: that they are an estimate."""
+    with suppress(InputError):
+        if find_bearing(bearing.name) == bearing:
+            return {"bearing": bearing.name}
+    return {"name": bearing.name, "orders": asdict(bearing.orders)}
 
 
 def _is_cwru(path: Path) -> bool:

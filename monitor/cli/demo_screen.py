@@ -22,7 +22,14 @@ class Screen:
         for line in introduction:
             self._console.print(plain(line))
         self._console.print(plain(f"The page: {page_url}/  (Ctrl-C stops)", "bold"))
+        self._console.print(plain(f"The report: bearingd report -o report.html --url {page_url}"))
         self._console.print(plain(f"Metrics: {page_url}/metrics  Broker: {broker_url}"), end="\n\n")
+
+    def begin(self, machines: list[Record]) -> None:
+        """Say which machines need work already, and count the seconds from now."""
+        for place, machine in enumerate((each for each in machines if each["action"]), 1):
+            self._console.print(plain(f"{place}. {machine['name']}: {machine['why']} {machine['action']}."))
+        self.began_s = time.monotonic()
 
     def show(self, machines: list[Record]) -> None:
         """Show the machines as they are now, and the alerts that have arrived."""

@@ -104,6 +104,17 @@ class Daemon:
         """Have the config and the models read again."""
         self._reloader.wanted.set()
 
+    def receive(self, topic: str, payload: bytes) -> None:
+        """Take a message that has not come through the broker."""
+        self._intake.receive(topic, payload, False, time.monotonic())
+
+    async def catch_up(self) -> None:
+        """Judge all that has been taken in, without waiting for more."""
+        self._intake.flush(math.inf)
+        while self.backlog.blocks:
+            self._judging.judge_some()
+            await asyncio.sleep(0)
+
     def forget(self, sensor: Sensor, note: str) -> list[Event]:
         """Remove a sensor. Return the events that clear its alarms, for the caller to announce."""
         return self._silence.forget(sensor, note)

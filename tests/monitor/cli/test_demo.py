@@ -9,6 +9,10 @@ import urllib.request
 
 import pytest
 
+from monitor.cli.demo_plant import config_of, simulated_plant
+from pipelines.bearings.catalogue import find_bearing
+from pipelines.diagnosis.setup import Setup
+from pipelines.models.loading import load_model
 from tests.support.waiting import wait_for
 
 
@@ -28,11 +32,18 @@ def test_one_simulated_bearing_goes_bad_and_ctrl_c_leaves_nothing(tmp_path):
                     return json.load(got)
 
             # By then its neighbours have heard the fault for long enough to raise alarms of their own.
-            wait_for(lambda: ask("api/v1/sensors/sim-pump-motor-nde")["windows"] >= 9 * 12)
-            assert [alarm["sensor"] for alarm in ask("api/v1/alarms")["alarms"]] == ["sim-pump"]
-            sensors = ask("api/v1/sensors")["sensors"]
-            assert sum(s["machine"] == "cooling pump" for s in sensors) == 3
-            assert [s["condition"] for s in sensors if s["machine"] != "cooling pump"] == ["healthy"] * 4
+            past = ask("api/v1/sensors/sim-pump-motor-nde")["windows"]
+            wait_for(lambda: ask("api/v1/sensors/sim-pump-motor-nde")["windows"] >= past + 3 * 12)
+            machines = ask("api/v1/machines")["machines"]
+            found = {m["name"]: m["findings"] for m in machines if m["alarms"]}
+            assert {name: [f["fault"] for f in findings] for name, findings in found.items()} == {
+                "mixer": ["outer_race"],
+                "feed pump": ["inner_race"],
+                "dryer fan": ["imbalance"],
+                "cooling pump": ["outer_race"],
+            }
+            assert found["feed pump"][0]["forecast"] and "1. mixer: Outer-race damage" in text
+            assert [machine["standing"] for machine in machines[4:]] == ["healthy"] * 3
             demo.send_signal(signal.SIGINT)
             table, errors = demo.communicate(timeout=60)
         finally:
@@ -55,3 +66,9 @@ def test_a_file_is_played_and_its_contents_choose_the_model(bearingd, data, tmp_
 def test_nothing_to_play_is_bad_input(bearingd, tmp_path):
     result = bearingd("demo", tmp_path / "missing.csv")
     assert result.returncode == 2 and result.stderr.count("\n") == 1
+
+
+def test_a_bearing_whose_orders_are_an_estimate_is_still_called_one():
+    bearing = find_bearing("22216 E")
+    plant = simulated_plant(Setup(load_model(), (bearing,)), None)
+    assert bearing.estimated and config_of(plant.keys).setup("sim-pump").bearings == (bearing,)
