@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 
 import orjson
@@ -18,8 +18,6 @@ from monitor.mqtt.connection import MAX_IN_FLIGHT, Connection
 from monitor.store.rows import Stored
 from monitor.store.store import Store
 from monitor.supervision import Supervisor
-from pipelines.signals.block import Block
-from pipelines.signals.frame import Frame
 
 DISK_PATIENCE_S = 5.0  # after this, an alert is sent although the disk has not answered
 
@@ -75,8 +73,8 @@ class AlertDispatcher:
             self._people[name] = Outbox(name, recipients[name].send, self._store, self._health)
             self._tasks.start(name, self._people[name].run)
 
-    def announce(self, events: Iterable[Event], blocks: Mapping[str, Block | None] | None = None) -> None:
-        """Store and send events. Of `blocks`, by sensor, one is kept as the waveform of each new alarm."""
+    def announce(self, events: Iterable[Event]) -> None:
+        """Store and send events."""
         for event in events:
             alarm, outboxes = event.alarm, [self._broker]
             if alarm.severity == "critical" or event.name == "eased" or not self._only_critical:
@@ -87,10 +85,6 @@ class AlertDispatcher:
                 self._store.changes.alarms[alarm.id] = alarm
             seq = self._numbers.take()
             self._store.changes.events.append((seq, event, [outbox.name for outbox in outboxes]))
-            if event.name == "raised" and blocks and (block := blocks.get(alarm.sensor)):
-                began_s = block.time_s - block.duration_s
-                frame = Frame(block.samples, block.rate_hz, block.unit, block.rpm, began_s, axes=block.axes)
-                self._store.add_waveform(alarm.id, frame)
             self._unstored.append((seq, event, outboxes))
             self._announced.set()
             self._counters.alerts[event.name] += 1

@@ -196,6 +196,7 @@ def export(client: Client, alarm: str, file: Path | None) -> None:
 
     ALARM is an id, or the name of a machine or sensor that has one open alarm.
     FILE ends in .npz, .csv, .mat, .wav or .npy; the default is the alarm's id with .npz.
+    Only .npz carries what the alarm rested on, with which `diagnose` gives the same finding.
     """
     from pipelines.recordings.reading import open_recording
     from pipelines.recordings.writing import write_recording
@@ -205,6 +206,9 @@ def export(client: Client, alarm: str, file: Path | None) -> None:
     file = file or Path(Path(f"{alarm_id}.npz").name)
     if file.exists():
         raise InputError(f"{file} exists: remove it or give another name")
+    if file.suffix.lower() == ".npz":
+        save(file, [content])
+        return
     with TemporaryDirectory() as folder:
         stored = Path(folder, "waveform.npz")
         stored.write_bytes(content)

@@ -14,10 +14,12 @@ from monitor.cli.machine_options import machine_options
 from monitor.cli.outputs import PLOT_SUFFIXES, check_output, force_option
 from monitor.cli.recording_options import recording_options
 from pipelines.diagnosis.offline import final_verdict, verdicts
+from pipelines.diagnosis.picture import Course, picture
 from pipelines.diagnosis.setup import Setup
 from pipelines.diagnosis.verdict import Verdict
 from pipelines.diagnosis.watch import Watch
 from pipelines.errors import InputError
+from pipelines.recordings.formats.npz import has_alarm
 from pipelines.recordings.reading import expand, open_recording
 from pipelines.recordings.recording import Hints, Recording
 from pipelines.signals.frame import DATED_S
@@ -64,8 +66,7 @@ def diagnose(
     for path, plot_path in zip(paths, plot_paths, strict=True):
         try:
             recording = opener(path, hints)
-            own = setup.or_orders(recording.orders)
-            verdict = _judge(path, recording, own, plot_path)
+            verdict, own = _judge(path, recording, setup, plot_path)
         except InputError as error:
             click.echo(f"bearingd: {error}", err=True)
             failed = True
@@ -84,19 +85,24 @@ def diagnose(
     sys.exit(2 if failed else 0)
 
 
-def _judge(path: Path, recording: Recording, setup: Setup, plot: Path | None) -> Verdict:
-    watch = Watch(setup)
-    judged = verdicts(recording.frames(), setup, watch)
-    if plot is None:
-        return final_verdict(judged, watch)
-    from pipelines.diagnosis.picture import Course, picture
-    from pipelines.plots.diagnosis import plot_diagnosis
-
+def _judge(path: Path, recording: Recording, setup: Setup, plot: Path | None) -> tuple[Verdict, Setup]:
     course = Course()
-    verdict = final_verdict(course.follow(judged), watch)
-    title = f"{click.format_filename(path.name)}: {verdict.condition}\n{verdict.summary}"
-    plot_diagnosis(picture(verdict, setup), course, title, plot)
-    return verdict
+    if has_alarm(path):
+        from monitor.cli.exported import judge_exported
+
+        verdict, setup = judge_exported(recording, setup)
+        assert verdict.measurement is not None
+        course.add(verdict.measurement.block, verdict)
+    else:
+        watch = Watch(setup := setup.or_orders(recording.orders))
+        judged = verdicts(recording.frames(), setup, watch)
+        verdict = final_verdict(judged if plot is None else course.follow(judged), watch)
+    if plot is not None:
+        from pipelines.plots.diagnosis import plot_diagnosis
+
+        title = f"{click.format_filename(path.name)}: {verdict.condition}\n{verdict.summary}"
+        plot_diagnosis(picture(verdict, setup), course, title, plot)
+    return verdict, setup
 
 
 def _plot_paths(paths: list[Path], plot: Path | None) -> list[Path | None]:
@@ -133,5 +139,8 @@ def _text(name: str, verdict: Verdict) -> str:
     noted, read = (", ".join(str(part) for part in parts if part) for parts in (notes, readings))
     lines = [f"{name}: {verdict.condition}" + f" ({noted})" * bool(noted), verdict.summary, read]
     lines[2:2] = [finding.summary for finding in verdict.findings[1:]]
+    outlook = next((finding.outlook for finding in verdict.findings), None)
+    lines += [outlook.words] if outlook and outlook.pace else []
+    lines += [verdict.evidence.get("rests_on", "")]
     lines += [f"Not watched: {note}." for note in verdict.not_watched if note.startswith(SHOWN_LIMITS)]
-    return "\n  ".join(filter(None, lines))
+    return "\n  ".join(filter(None, dict.fromkeys(lines)))

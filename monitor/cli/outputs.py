@@ -30,7 +30,7 @@ def check_output(path: Path, suffixes: Collection[str], *, force: bool, inputs: 
         raise InputError(f"{path} exists: name another, or replace it with --force")
 
 
-def save(path: Path | None, parts: Iterable[bytes]) -> None:
+def save(path: Path | None, parts: Iterable[bytes], *, quietly: bool = False) -> None:
     """Write a file whole or not at all, and print its name. Without one, print the content."""
     if path is None:
         click.echo(b"".join(parts), nl=False)
@@ -39,4 +39,5 @@ def save(path: Path | None, parts: Iterable[bytes]) -> None:
 
     with replacing(path) as file:
         file.writelines(parts)
-    click.echo(path)
+    if not quietly:
+        click.echo(path)

@@ -12,7 +12,7 @@ from monitor.alarms.machine_alarms import checked_note, checked_work_order, even
 from monitor.daemon.signal_queries import DaemonSignalQueries
 from monitor.facade.seen import Seen, require_seen
 from monitor.facade.views import NotFound, NotStored, SensorView, Status
-from monitor.store import history
+from monitor.store import history, rows
 from monitor.store.history import END, PLANT, Position, Subject, Told
 from monitor.store.trend import TrendPoint
 from pipelines.bearings.orders import Orders
@@ -213,6 +213,9 @@ class DaemonFacade(DaemonSignalQueries):
                 if len(bearings) == 1 or bearing.name == alarm.bearing:
                     return frame, bearing.orders
         return frame, None
+
+    async def grounds(self, alarm_id: str) -> bytes | None:
+        return await self._daemon.store.ask(lambda db: rows.grounds(db, alarm_id))
 
     def _settle(self, machine: Machine, events: list[Event], why: str, mended: Sequence[Sensor] = ()) -> None:
         """Withdraw the verdicts that a person has overtaken, and save the machine's memory."""

@@ -14,6 +14,7 @@ from monitor.facade.views import Counters
 from monitor.health import Health
 from monitor.mqtt.wire import READ_BYTES
 from monitor.sensors.fleet import Fleet
+from monitor.sensors.grounds import grounds_of
 from monitor.sensors.sensor import Sensor
 from monitor.store.signals import SignalStore
 from monitor.store.store import Store
@@ -140,14 +141,16 @@ class Judging:
 
     def _announce(self, events: list[Event]) -> None:
         """Keep the signal of every sensor that hears what an event is about."""
-        blocks = {}
         for event in events:
             alarm = event.alarm
             for name in {alarm.sensor, *alarm.heard_at} if alarm.kind != SILENT else ():
                 self._signals.mark(name, event.name, alarm.id)
-            if held := self._signals.held(alarm.sensor):
-                blocks[alarm.sensor] = held.block
-        self._dispatcher.announce(events, blocks)
+            if event.name == "raised" and (held := self._signals.held(alarm.sensor)):
+                sensor = self._fleet.sensors[alarm.sensor]
+                self._store.add_waveform(
+                    alarm.id, held.frame, grounds_of(sensor.watch, held.block, sensor.config.model)
+                )
+        self._dispatcher.announce(events)
 
     def _lose(self, sensor: Sensor, block: Block, error: Exception) -> None:
         sensor.windows_lost += block.windows

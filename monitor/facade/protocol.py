@@ -114,3 +114,6 @@ class Facade(SignalQueries, Protocol):
 
     async def waveform(self, alarm_id: str) -> tuple[Frame, Orders | None]:
         """Return the signal that raised an alarm, and the orders that the config gives its bearing."""
+
+    async def grounds(self, alarm_id: str) -> bytes | None:
+        """Return what else it rested on, as JSON, if that is stored."""

@@ -101,9 +101,10 @@ def standing_of(view: SensorView, time_s: float) -> Standing:
     """Return how urgent a sensor is. An open alarm counts even while it is shelved or the machine stands."""
     verdict = view.verdict
     severities = [alarm.severity for alarm in view.alarms if alarm.kind not in BLINDING]
-    severities += [breach.severity for breach in verdict.breaches]
-    if verdict.condition in DAMAGED:
-        severities.append(verdict.severity or "warning")
+    if not severities:  # beside an alarm, one worse reading must not reshuffle the list
+        severities = [breach.severity for breach in verdict.breaches]
+        if verdict.condition in DAMAGED:
+            severities.append(verdict.severity or "warning")
     if severities:
         return "critical" if "critical" in severities else "warning"
     if view.alarms or verdict.condition in BLINDING or staleness_of(view, time_s):

@@ -62,9 +62,12 @@ def _heading(names: Sequence[str]) -> bytes:
 
 def _lines(rows: Iterable[Sequence[Cell]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
+    csv.writer(text).writerows(
+        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
     return text.getvalue().encode()
 
 
-def _inert(cell: Cell) -> Cell:
-    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+def inert(text: str) -> str:
+    """Return text that no spreadsheet takes for a formula."""
+    return _FORMULA.sub("'", text)

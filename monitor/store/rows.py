@@ -1,9 +1,10 @@
 """From our types to rows, and back."""
 
 import sqlite3
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
@@ -93,7 +94,7 @@ class Bulk:
     """What is given up if the disk fails."""
 
     points: list[tuple[str, TrendPoint]] = field(default_factory=list)
-    waveforms: list[tuple[str, Frame]] = field(default_factory=list)  # by alarm id
+    waveforms: list[tuple[str, Frame, bytes]] = field(default_factory=list)  # alarm id, signal and grounds
     waveform_bytes: int = 0
 
     def __bool__(self) -> bool:
@@ -135,7 +136,7 @@ def write_bulk(db: sqlite3.Connection, bulk: Bulk) -> None:
     with db:
         points = [(name, *point[:COLUMNS], orjson.dumps(point[COLUMNS:])) for name, point in bulk.points]
         db.executemany("INSERT OR IGNORE INTO trend VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", points)
-        for alarm_id, f in bulk.waveforms:
+        for alarm_id, f, grounds in bulk.waveforms:
             samples = f.samples.astype("<f4", copy=False).tobytes()
             row = (
                 alarm_id,
@@ -146,8 +147,9 @@ def write_bulk(db: sqlite3.Connection, bulk: Bulk) -> None:
                 orjson.dumps(f.axes),
                 len(f.samples),
                 samples,
+                zlib.compress(grounds, 1),
             )
-            db.execute("REPLACE INTO waveforms VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", row)
+            db.execute("REPLACE INTO waveforms VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def load(db: sqlite3.Connection, stored: Stored) -> None:
@@ -200,6 +202,14 @@ def waveform(db: sqlite3.Connection, alarm_id: str) -> Frame | None:
     _, time_s, rate_hz, unit, rpm, axes, rows, content, _ = row
     samples = np.frombuffer(content, "<f4").reshape(rows, -1).astype(np.float32)
     return Frame(samples, rate_hz, unit, rpm, time_s, axes=tuple(orjson.loads(axes)))
+
+
+def grounds(db: sqlite3.Connection, alarm_id: str) -> bytes | None:
+    """Return what else an alarm rested on, as JSON."""
+    query = "SELECT grounds FROM waveforms WHERE alarm_id = ? AND grounds IS NOT NULL"
+    with suppress(zlib.error):
+        return next((zlib.decompress(packed) for (packed,) in db.execute(query, (alarm_id,))), None)
+    return None
 
 
 def event_from(name: EventName, time_s: float, alarm: bytes, note: str) -> Event:

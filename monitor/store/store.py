@@ -59,11 +59,11 @@ class Store:
         if len(self._bulk.points) < rows.MAX_POINTS:
             self._bulk.points += [(name, point) for point in points]
 
-    def add_waveform(self, alarm_id: str, frame: Frame) -> None:
-        """Keep the signal that raised an alarm."""
+    def add_waveform(self, alarm_id: str, frame: Frame, grounds: bytes) -> None:
+        """Keep the signal that raised an alarm, and what else that rested on."""
         if self._bulk.waveform_bytes < rows.MAX_WAVEFORM_BYTES:
-            self._bulk.waveforms.append((alarm_id, frame))
-            self._bulk.waveform_bytes += frame.samples.nbytes
+            self._bulk.waveforms.append((alarm_id, frame, grounds))
+            self._bulk.waveform_bytes += frame.samples.nbytes + len(grounds)
 
     def forget(self, name: str) -> None:
         """Delete a sensor's baseline and trend. The history of its alarms stays."""

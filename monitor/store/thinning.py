@@ -57,7 +57,9 @@ def shrink(db: sqlite3.Connection, max_bytes: int = MAX_BYTES) -> None:
         db.executemany("DELETE FROM alarms WHERE id = ?", old)
     while used_bytes(db) > max_bytes:
         with db:
-            (held,) = db.execute("SELECT total(length(samples)) FROM waveforms").fetchone()
+            (held,) = db.execute(
+                "SELECT total(length(samples)) + total(length(grounds)) FROM waveforms"
+            ).fetchone()
             deleted = 0 if held > max_bytes / 2 else _drop_points(db)
             if not (deleted or _drop_waveforms(db)):
                 return

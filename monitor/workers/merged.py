@@ -106,6 +106,9 @@ class MergedFacade:
     async def waveform(self, alarm_id: str) -> Any:
         return await self._first("waveform", alarm_id)
 
+    async def grounds(self, alarm_id: str) -> Any:
+        return await self._first("grounds", alarm_id)
+
     async def acknowledge(self, alarm_id: str, note: str = "", **options: Any) -> Any:
         return await self._first("acknowledge", alarm_id, note, **options)
 

@@ -44,10 +44,14 @@ class Course:
     def follow(self, judged: Iterable[tuple[Block, Verdict]]) -> Iterator[tuple[Block, Verdict]]:
         """Pass the verdicts on, and note each."""
         for block, verdict in judged:
-            self.clock_s.append(block.clock_s)
-            self.rms.append(float(block.samples.std(axis=1).max()))
-            self.damage.append(verdict.damage)
+            self.add(block, verdict)
             yield block, verdict
+
+    def add(self, block: Block, verdict: Verdict) -> None:
+        """Note one."""
+        self.clock_s.append(block.clock_s)
+        self.rms.append(float(block.samples.std(axis=1).max()))
+        self.damage.append(verdict.damage)
 
 
 @dataclass(frozen=True, slots=True)

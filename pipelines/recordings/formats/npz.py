@@ -18,6 +18,7 @@ from pipelines.recordings.limits import MAX_CHANNELS, check_count, check_expansi
 
 VERSION_KEY = "bearingd_recording"
 VERSION = 1
+ALARM_MEMBER = "alarm.json"  # beside the arrays of an exported alarm: the alarm, and what it rested on
 
 Stored = np.ndarray[Any, Any]
 
@@ -37,6 +38,17 @@ def read(path: Path) -> Contents:
     if "milli_g" in arrays and "time_s" in arrays and arrays["milli_g"].ndim == 2:
         return _snapshots(arrays)
     return interpret(dict(pair for name in arrays for pair in variables_of(name, arrays[name]).items()))
+
+
+def has_alarm(path: Path) -> bool:
+    """Whether a file that has been read without error is an exported alarm."""
+    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        if ALARM_MEMBER not in archive.namelist():
+            return False
+        check_whole(archive.getinfo(ALARM_MEMBER).file_size)
+    return True
 
 
 def _array(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Stored:

@@ -49,7 +49,7 @@ async def raise_alarm(store):
     store.changes.events.append((1, Event("raised", 100.0, ALARM), ["broker", "mail"]))
     store.changes.delivered.append(("mail", 1))
     store.add_waveform(
-        ALARM.id, Frame(np.arange(12, dtype=np.float32).reshape(3, 4), 100.0, axes=tuple("xyz"))
+        ALARM.id, Frame(np.arange(12, dtype=np.float32).reshape(3, 4), 100.0, axes=tuple("xyz")), b"{}"
     )
     await store.flush()
     return await events_in(store)
@@ -176,7 +176,9 @@ def test_the_size_cap_takes_the_oldest_history_and_spares_open_alarms():
     alarms = [replace(ALARM, id=f"a{n}", cleared_s=n or None) for n in range(40)]
     rows.write_changes(db, rows.Changes(alarms={alarm.id: alarm for alarm in alarms}))
     frame = Frame(np.zeros((1, 25_000), np.float32), 12000.0)
-    bulk = rows.Bulk([("pump", point(n)) for n in range(30_000)], [(alarm.id, frame) for alarm in alarms])
+    bulk = rows.Bulk(
+        [("pump", point(n)) for n in range(30_000)], [(alarm.id, frame, b"{}") for alarm in alarms]
+    )
     rows.write_bulk(db, bulk)
     thinning.shrink(db, 2_000_000)
     assert 1_500_000 < thinning.used_bytes(db) <= 2_000_000
