@@ -2,7 +2,7 @@
 
 import math
 
-from pipelines.detectors.lubrication import is_hiss
+from pipelines.detectors.lubrication import is_hiss, lubrication
 from pipelines.detectors.noise import RHYTHM, Cause, Noise
 from pipelines.detectors.rotor import Rotor
 from pipelines.detectors.suspicion import Scene, Suspicion, added, strongest
@@ -11,7 +11,8 @@ from pipelines.measuring.tones import BLADES
 FEWEST_VANES = 4  # 3x alone has too many other causes
 ALONE = 0.85  # of the harmonics' amplitude
 LOW_HZ, HIGH_HZ = 2000.0, 4000.0  # cavitation reaches down under the first; friction lies above the second
-LOWER_DB = 3.0
+TOP_SHARE = 0.375  # of the sample rate: the highest bands
+LOWER_DB = 6.0  # by which those have risen less than the low ones
 
 _CHECK = "Check the duty point, and look for a blockage, a damaged vane or an uneven gap to the casing."
 
@@ -38,11 +39,17 @@ def unlisted_blades(rotor: Rotor) -> Suspicion | None:
 
 def cavitation(noise: Noise) -> Cause | None:
     """Noise that swells as the vanes pass, or that lies lower than a dry bearing's."""
-    blades = next((part for part in noise.parts if part.kind == BLADES), None)
-    if blades is None or not is_hiss(noise):
+    if not is_hiss(noise):
         return None
+    blades = next((part for part in noise.parts if part.kind == BLADES), None)
+    low_db, top_db = noise.rise_db(0, LOW_HZ), noise.rise_db(max(TOP_SHARE * noise.rate_hz, HIGH_HZ))
+    low = low_db > noise.rise_db(0) - LOWER_DB / 2 and low_db - LOWER_DB > top_db > -math.inf
+    if blades is None:
+        cause = "cavitation if it is a pump, or else a rub or a loose part"
+        unlisted = low and lubrication(noise) is None
+        return Cause("change", "with no impacts", cause, "Inspect the machine.") if unlisted else None
     pulses = noise.swell(blades.order) > RHYTHM
-    if not pulses and not noise.rise_db(0, LOW_HZ) - LOWER_DB > noise.rise_db(HIGH_HZ) > -math.inf:
+    if not (pulses or low):
         return None
     check = "Check the suction and the duty point. If throttling changes nothing, grease the bearing."
     sign = "and swells as the vanes pass" if pulses else "with no impacts"

@@ -17,9 +17,9 @@ def imbalance(rotor: Rotor) -> Suspicion | None:
         for view in rotor.scene.views
         if view is not rotor.view and view.direction != "axial"
     ]
-    if rotor.view.direction == "axial" and not others:
+    if rotor.view.direction == "axial":
         cause = "imbalance of an overhung rotor, or misalignment"
-        check = "Measure radially too: if 1x is weaker there, check the alignment, and if not, balance."
+        check = "Compare the axial phase across the coupling: if it flips, align, and if not, balance."
     elif ONE_WAY * max(others, default=0.0) < rotor.gain(1):
         cause = "imbalance, or else a loose foot"
         check = "If tightening the feet changes nothing, look for build-up or a lost blade, then balance."

@@ -5,7 +5,7 @@ from pipelines.detectors.suspicion import Suspicion, added, strongest
 from pipelines.measuring.tones import BLADES
 
 RUN, COUNTS = 3, 0.1  # harmonics from 4x up or between whole ones, each of this share of the strongest
-RUN_SHARE = 0.35  # of the strongest, together: those of a heavy imbalance reach 0.3 on a test rig
+RUN_SHARE = 0.35  # of the strongest, together: those of a heavy imbalance reach about 0.3 on a test rig
 HALVES_SHARE = 0.2  # SKF: harmonics and half ones over 20% of 1x
 VERTICAL = 2.0  # times the horizontal 1x: a machine that is bolted down is stiffest vertically
 

@@ -5,8 +5,8 @@ from pipelines.detectors.suspicion import Suspicion, added
 
 SECOND = 0.5  # of 1x: from here on SKF holds 2x to be misalignment
 AXIAL_SECOND = 0.3  # of 1x, along the shaft: Berry's "high 2x" of angular misalignment
-AXIAL = 3.0  # times the radial 1x: more than an overhung rotor's imbalance gives
-THIRD = 0.3  # of 3x: with less 2x than this, 3x is more likely three vanes or a coupling's three jaws
+AXIAL = 1.5  # times the radial 1x: more than an overhung rotor's imbalance gives
+THIRD = 0.5  # of 3x: with less 2x than this, 3x is more likely three vanes or a coupling's three jaws
 LOW_SHARE = 0.8  # of the harmonics' amplitude, in the first three
 
 

@@ -16,7 +16,9 @@ from pipelines.measuring.tones import MESH, OTHER, SIDEBAND, Tone, Tones, read_t
 from pipelines.signals.units import G_PER_UNIT
 
 SIGNIFICANT = 0.25  # of the boundary between zones B and C: ISO 20816-3's criterion for a change
-OF_USUAL = 0.5  # of the usual velocity, or for gears of the usual RMS: less may be a neighbour's
+OF_USUAL = 0.5  # of the usual velocity: less may be a neighbour's
+OF_USUAL_RMS = 0.3  # for gears: less is lost in the scatter of a real gearbox's sidebands
+SAME_SPEED = 0.002
 ALL_AXES = 0.7  # of the limit in dB, for all axes together: a refitted bearing only turns 1x another way
 CARRIER_HZ = 1500.0  # drives switch at 2 kHz or more, with sidebands below that
 BESIDE_CARRIER = 0.15  # of one harmonic: worn gears raise the others at least this much
@@ -29,6 +31,7 @@ class Allowance(NamedTuple):
     noise_db: float  # the rise of the whole floor, which a load gives along with theirs
     velocity: float  # the least gain that matters, in mm/s if the unit were g
     acceleration: float  # the same for gears, in the block's unit
+    same_speed: bool  # whether the baseline is of this very speed
 
 
 class Growth:
@@ -66,7 +69,10 @@ class Growth:
                 rise_db,
                 max(sorted((features_db - normal.ceiling_db)[NOISE + TONAL_BANDS :].tolist())[1], 0.0),
                 max(least, OF_USUAL * ratio_of(normal.ceiling_db.item(VELOCITY)) / gain),
-                OF_USUAL * ratio_of(normal.ceiling_db.item(OVERALL)) / gain,
+                OF_USUAL_RMS * ratio_of(normal.ceiling_db.item(OVERALL)) / gain,
+                normal.exact
+                and math.isclose(normal.state.point.rpm or 0, block.rpm or 0, rel_tol=SAME_SPEED)
+                and normal.state.is_telling,
             )
         shaft_hz = self.tones.shafts_hz.get(setup.shaft or setup.train.shafts[0].name, 0.0)
         self.as_found = Scene(found, setup.train, shaft_hz, measurement.axes[0].bin_hz)
@@ -76,7 +82,7 @@ class Growth:
         """Whether its tones have gained enough to matter, and by more than a load explains."""
         allowance = self.allowances[suspicion.view.axis]
         grown = _grown(suspicion.tones, allowance.rise_db + max(allowance.noise_db, more_db))
-        if is_of_gears(grown) and _may_be_a_carrier(grown):
+        if is_of_gears(grown) and not allowance.same_speed and _may_be_a_carrier(grown):
             return False
         keys = {tone.key for tone in grown}
         everywhere = [tone for view in self.compared.views for tone in view.tones if tone.key in keys]

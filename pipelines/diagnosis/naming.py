@@ -10,10 +10,11 @@ from pipelines.detectors.impacts import HAMMERING
 from pipelines.detectors.knocks import knocks
 from pipelines.detectors.lubrication import SMOOTH_DB
 from pipelines.detectors.noise import Cause, Noise
-from pipelines.detectors.suspicion import Suspicion, added
+from pipelines.detectors.suspicion import Suspicion, added, strongest
 from pipelines.diagnosis import sentences
 from pipelines.diagnosis.appraisal import Appraisal
 from pipelines.diagnosis.axis import Axis
+from pipelines.diagnosis.baseline import LOAD_DB
 from pipelines.diagnosis.evidence import Evidence
 from pipelines.diagnosis.finding import CHANGE, DAMAGE, IMPACTS, ZONE, Symptom
 from pipelines.diagnosis.growth import Growth, is_of_gears, ratio_of, rise_db, velocities
@@ -173,9 +174,8 @@ class Naming:
             suspicion, usual * self._in_g, now * self._in_g, block.unit and unit, share
         )
         # Blades and teeth follow the load closely, and may do so without the noise.
-        by_load = tones[0].kind in (BLADES, MESH, SIDEBAND) and not is_load_known(
-            block, self._appraisals[index]
-        )
+        by_load = strongest(tones).kind in (BLADES, MESH) and rise_db(tones) < LOAD_DB.item(VELOCITY)
+        by_load = by_load and not is_load_known(block, self._appraisals[index])
         return self._symptom(suspicion, summary)._replace(delay_s=SHIFT_S * by_load)
 
     def _of_zone(self, suspicion: Suspicion, zone: Symptom) -> Symptom:

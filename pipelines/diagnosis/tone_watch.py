@@ -13,7 +13,7 @@ from pipelines.diagnosis.usual_tones import UsualTones
 from pipelines.measuring.measurement import Measurement
 from pipelines.signals.units import G_PER_UNIT
 
-QUIET_BLOCKS = 16  # of a stream in which nothing stirs, one in this many is read: about every half minute
+QUIET_BLOCKS = 30  # of a stream in which nothing stirs, one in this many is read: about one a minute
 
 
 @dataclass(slots=True)

@@ -100,7 +100,7 @@ def test_a_hum_is_electrical_and_is_not_sent_for_balancing(rpm, stated):
     [
         ({"hiss": (0.4, 3000, 6000)}, DriveTrain(), "lubrication"),
         ({"hiss": (0.4, 3000, 6000)}, PUMP, "lubrication"),
-        ({"hiss": (0.3, 600, 2000)}, PUMP, "flow"),
+        ({"hiss": (0.3, 600, 4000)}, PUMP, "flow"),
         ({"hiss": (0.3, 600, 1200)}, DriveTrain(), "change"),
         ({"knocks": (2, 23 / 61)}, GEARBOX, "gear"),
         ({"knocks": (2, 1)}, DriveTrain(), "looseness"),
@@ -119,6 +119,14 @@ def test_short_slow_bursts_with_a_strong_3x_are_sound_until_the_harmonics_come()
     loose = usual | {1: 2, 2: 1.6, 3: 3, 4: 1.2, 5: 1, 6: 0.7, 7: 0.5}
     story = after_sound_days(book, book(loose), book(usual), rpm=1800.0)
     assert raised(story) == ["looseness"]
+
+
+def test_sidebands_that_grow_beside_an_unchanged_mesh_at_kilohertz_are_a_gear_fault():
+    book, gears = Textbook(2950, 12800.0), DriveTrain((MOTOR, Shaft("output", MOTOR, Gears(37, 91))))
+    story, sound = Story(s=general(train=gears)), {37: 0.2, 36: 0.01, 38: 0.01}
+    book.play(story, LEARN, book(sound))
+    book.play(story, 4, book(sound | {36: 0.05, 38: 0.06, 35: 0.03}), every_s=600.0)
+    assert standing(story) == ["gear"] and "sidebands" in story.open()[0].summary
 
 
 def test_3x_alone_is_a_change_with_two_likely_causes():
