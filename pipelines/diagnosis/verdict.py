@@ -90,6 +90,7 @@ class Verdict:
             "velocity_mm_s": levels.velocity_mm_s,
             "zone": levels.zone,
             "tones": self.highest_tones,
+            "tones_by_axis": self.tones if len(self.tones) > 1 else None,
             "breaches": self.breaches,
             "rpm": self.rpm,
             "axis": self.axis,

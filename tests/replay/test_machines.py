@@ -6,7 +6,13 @@ import pytest
 from scipy.signal import hilbert
 
 from pipelines.bearings.catalogue import find_bearing
+from pipelines.conditions import FAMILIES
+from pipelines.errors import InputError
+from replay.machines import Faults, simulated_machine
 from tests.replay.test_player import listening
+from tests.support.judging import general
+from tests.support.story import Story
+from tests.support.textbook import FAN, GEARBOX
 from tests.support.waiting import wait_for
 
 CONFIG = """
@@ -80,3 +86,19 @@ def test_a_fault_is_loudest_at_its_own_sensor_and_the_run_ends_now(replay, broke
 def test_what_cannot_be_played_is_said(replay, line, words):
     done = replay(line)
     assert done.returncode == 2 and words in done.stderr
+
+
+@pytest.mark.parametrize("fault", FAMILIES)
+def test_each_simulated_fault_of_a_whole_machine_gets_its_name(fault):
+    setup = general(sensor="s", train=GEARBOX if fault == "gear" else FAN)
+    story = Story(s=setup)
+    for faults, count in (({}, 7), ({"s": fault}, 4)):
+        (source,) = simulated_machine([setup], Faults(faults), rpm=1480, rate_hz=6400)
+        frames = source.recordings[0].frames(8192)
+        story.play(count, lambda frames=frames: next(frames).samples, rate_hz=6400.0, rpm=1480.0)
+    assert [alarm.fault for alarm in story.alarms.open.values()] == [fault]
+
+
+def test_a_fault_of_a_part_that_the_machine_lacks_says_what_to_add():
+    with pytest.raises(InputError, match=r"cannot simulate belt: .* length_mm"):
+        simulated_machine([general(sensor="s")], Faults({"s": "belt"}))
