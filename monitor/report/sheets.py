@@ -23,6 +23,17 @@ _READINGS = {
     "damage": "Damage evidence (0 to 1)",
     "rpm": "Speed (rpm)",
     "load": "Load (as sent)",
+    "shaft_1x_mm_s": "1x (mm/s)",
+    "shaft_2x_mm_s": "2x (mm/s)",
+    "shaft_3x_mm_s": "3x (mm/s)",
+    "harmonics_mm_s": "Higher harmonics (mm/s)",
+    "half_harmonics_mm_s": "Half harmonics (mm/s)",
+    "twice_mains_mm_s": "Twice mains (mm/s)",
+    "mesh_g": "Gear mesh (g)",
+    "sidebands_g": "Mesh sidebands (g)",
+    "blade_pass_g": "Blade pass (g)",
+    "belt_g": "Belt (g)",
+    "floor_g": "Noise floor (g)",
 }
 # Where the list separator is a semicolon, a cell also begins after one of those, or after a line break.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@\uff0b\uff0d\uff1d\uff20])""")

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pipelines.conditions import FAMILIES
 from pipelines.diagnosis.appraisal import Appraisal
 from pipelines.diagnosis.baseline import DAY_S, RISE_DB
-from pipelines.diagnosis.evidence import Evidence
 from pipelines.diagnosis.finding import DAMAGE, Severity
 from pipelines.diagnosis.level_history import CLIMB_DB, LevelHistory
 from pipelines.diagnosis.limits import bounds_mm_s
+from pipelines.diagnosis.naming import SUBJECTS as TONE_SUBJECTS
 from pipelines.diagnosis.outlook import Forecast, Outlook, Pace, stage_of
 from pipelines.diagnosis.severity import CRITICAL_OVERALL_DB, change_by_tones, over_critical_db
 from pipelines.diagnosis.verdict import Levels
@@ -36,7 +35,7 @@ def follow_levels(
 
     A history begins while something is `stirring`, and ends with a repair or a day after all is quiet.
     """
-    damage = [each for each in watch.evidence.values() if each.symptom.kind == DAMAGE]
+    damage = {subject: each for subject, each in watch.evidence.items() if each.symptom.kind == DAMAGE}
     watch.level_histories = {
         name: history
         for name, history in watch.level_histories.items()
@@ -49,9 +48,9 @@ def follow_levels(
             history.running_s += span_s
         else:
             history.add(_over_db(watch, block, judged, name, levels), block.time_s, span_s)
-    for evidence in damage:
+    for subject, evidence in damage.items():
         if (finding := evidence.finding) is not None and (
-            name := _level_of(evidence)
+            name := _level_of(subject)
         ) in watch.level_histories:
             value, before = getattr(levels, name), finding.outlook
             level = before.level if before and not judged else value and (name, value)
@@ -88,9 +87,8 @@ def _forecast(history: LevelHistory, db_per_s: float) -> Forecast:
     return Forecast(earliest_s, round(likely_s), round(latest_s))
 
 
-def _level_of(evidence: Evidence) -> str:
-    fault = evidence.symptom.fault
-    return TONES if fault in FAMILIES and fault != "lubrication" else NOISE
+def _level_of(subject: str) -> str:
+    return TONES if subject in TONE_SUBJECTS else NOISE
 
 
 def _over_db(watch: Watch, block: Block, judged: Sequence[Appraisal], name: str, levels: Levels) -> float:
