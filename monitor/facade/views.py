@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 
 from monitor.alarms.alarm import Alarm
 from pipelines.denoise.denoiser import Denoiser
+from pipelines.diagnosis.finding import Finding
 from pipelines.diagnosis.outlook import Outlook
 from pipelines.diagnosis.verdict import Verdict
 from pipelines.errors import InputError
@@ -110,6 +111,11 @@ class SensorView:
     connected: bool = True  # whether the process that judges it has its broker
     echoing: bool = False  # whether all the damage that it shows is laid to other sensors
 
+    def finding_of(self, alarm: Alarm) -> Finding | None:
+        """Return the finding that an open alarm for damage stands for. Its words are the latest."""
+        return next((each for each in self.verdict.findings if each.id == alarm.id), None)
+
     def outlook_of(self, alarm: Alarm) -> Outlook | None:
-        """Return that of the finding which one of its open alarms stands for."""
-        return next((each.outlook for each in self.verdict.findings if each.id == alarm.id), None)
+        """Return that finding's."""
+        finding = self.finding_of(alarm)
+        return None if finding is None else finding.outlook

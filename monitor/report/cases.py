@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from monitor.alarms.alarm import Alarm
@@ -58,7 +59,8 @@ async def case_of(
     clock: WallClock,
 ) -> Case:
     """Gather it. What is no longer stored is left out."""
-    case = Case(alarm, view.outlook_of(alarm) if view else None)
+    finding = view.finding_of(alarm) if view else None
+    case = Case(replace(alarm, summary=finding.summary), finding.outlook) if finding else Case(alarm, None)
     if alarm.kind in BLINDING:
         return case
     with suppress(InputError):

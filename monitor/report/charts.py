@@ -15,7 +15,7 @@ from pipelines.diagnosis.baseline import DAY_S
 from pipelines.diagnosis.outlook import Outlook
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 14, 20, 20  # margins, in pixels
-WIDE, HALF, HEIGHT = 680, 336, 150
+WIDE, HALF, HEIGHT = 680, 336, 130
 HEADROOM = 1.15
 LABEL_WIDTH = 6  # pixels that a character of a mark's label takes, at most
 FUTURE = 0.6  # of the past, that a trend gives to its forecast at most

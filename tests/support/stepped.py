@@ -77,8 +77,12 @@ class SteppedDaemon:
 
     def ask(self, name, *arguments, **options):
         """Call the facade."""
+        return self.finish(getattr(self.parts.facade, name)(*arguments, **options))
+
+    def finish(self, call):
+        """Store what waits, and then await a call."""
         self._loop.run_until_complete(self.parts.store.flush())
-        return self._loop.run_until_complete(getattr(self.parts.facade, name)(*arguments, **options))
+        return self._loop.run_until_complete(call)
 
     def history(self, sensor=None):
         """Return the events, oldest first."""
