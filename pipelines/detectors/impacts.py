@@ -1,40 +1,32 @@
-"""Impacts that no stated bearing, no shaft and no mains hum accounts for."""
+"""Impacts that no stated bearing, no shaft, no belt and no mains hum accounts for."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from pipelines.arrays import Floats
+from pipelines.detectors.combs import PLAIN_HEIGHT, comb_near
+from pipelines.detectors.locking import Rhythms
+from pipelines.detectors.strikes import DEEP, HAMMERING, Strike, free_strike
 from pipelines.measuring.envelope import WIDE
 from pipelines.measuring.impacts import ImpactSpectrum
 from pipelines.measuring.measurement import AxisMeasurement, Measurement
 
 KNOCKING = 5.0  # a kurtosis that smooth running never has
-HAMMERING = 7.0  # above a sound gearbox's: irregular blows this hard are a finding
-STRONG = 8.0  # times the floor: such a line at a fault order would be a clear fault
-TOWERING = 20.0  # and this one a severe fault
+STRONG = 8.0  # times the floor: a lower line is not worth pointing out
 PERIODIC = 6.0  # times the floor: impacts with such a line have a rhythm
-# Of the envelope's swing, what lies in lines. Random blows stay under the first, and gears and loose parts
-# lie above it. A spalled race passes the second; the lines of sound test rigs reach 0.45.
-RHYTHMIC_SHARE, DOMINANT_SHARE = 0.25, 0.6
+RHYTHMIC_SHARE = 0.25  # of the envelope's swing that lies in lines: random blows stay under it
+HARD_DEPTH = 2 / 3 * DEEP  # which will do when the waveform hammers
 RHYTHM_HZ = 400.0  # or, on a fast shaft, RHYTHM_ORDERS
 RHYTHM_ORDERS = 12.0
-LOWEST_RACE_ORDER = 2.3  # six large balls
-CAGE_ORDER = 0.47  # at most; a cage's lines crowd too closely to be a rhythm that explains anything
-SAME_LINE = 0.012  # a line this near a harmonic is taken to be that
-SPEED_ERROR_BINS = 0.4  # of the true speed, as the shaft's lines give it
-NAMEPLATE_ERROR = 0.04  # of the stated speed, if the true one does not show
-MAINS_HUM_HZ = (100.0, 120.0)
+CAGE_ORDERS = (0.35, 0.47)  # a cage's lines crowd too closely to be a rhythm that explains anything
 
 
 class OtherLine(NamedTuple):
-    """A strong line of the envelope spectrum that is locked to nothing that we know of."""
+    """A line of the envelope spectrum that is locked to nothing that we know of."""
 
     frequency_hz: float
     order: float
     height_db: float
+    growth: float | None = None  # over its usual height, if that is what speaks
 
 
 class Impacts(NamedTuple):
@@ -43,60 +35,48 @@ class Impacts(NamedTuple):
     line: OtherLine | None  # None if they come in no rhythm, or the speed is not known
     hard: bool
     strong: bool
+    by_cage: bool = False  # whether they swell and fade as the cage goes round, as a damaged ball's do
 
 
 def unexplained_impacts(
-    measurement: Measurement, index: int, shaft_ratios: Sequence[float]
+    measurement: Measurement, index: int, rhythms: Rhythms | None, *, any_bearing: bool
 ) -> Impacts | None:
-    """Look at one axis. `shaft_ratios` are the speeds of the machine's shafts over that of this one."""
+    """Look at one axis. `any_bearing` says that none is stated."""
     block, axis = measurement.block, measurement.axes[index]
     if axis.envelope is None:
         return None
-    heights, kurtosis = axis.envelope[WIDE], axis.reading.kurtosis
-    rpm = axis.rpm or block.rpm
-    line = _other_line(heights, axis, rpm, shaft_ratios) if rpm else None
-    if line is None and kurtosis <= KNOCKING:
-        return None
-    shaft_hz = (rpm or 0.0) / 60
+    kurtosis, strike = axis.reading.kurtosis, rhythms and free_strike(axis, rhythms, any_bearing=any_bearing)
+    if rhythms and strike and strike.comb.depth >= (HARD_DEPTH if strike.hard else DEEP):
+        magnetic = rhythms.may_be_magnetic(strike.comb.frequency_hz)
+        return Impacts(other_line(strike), not magnetic or kurtosis > KNOCKING, not magnetic)
+    line = other_line(strike) if strike and strike.comb.heights[0] > STRONG else None
+    if kurtosis <= KNOCKING:
+        return line and Impacts(line, False, False)
+    shaft_hz = rhythms.shaft_hz if rhythms else 0.0
     spectrum = ImpactSpectrum.of(block.samples[index : index + 1], block.rate_hz)
-    share = spectrum.rhythmic_share(max(RHYTHM_HZ, RHYTHM_ORDERS * shaft_hz))
-    lowest = math.ceil(max(CAGE_ORDER * shaft_hz / axis.bin_hz, 2))
-    periodic = heights[lowest:].max(initial=0) >= PERIODIC
-    if share < RHYTHMIC_SHARE or not periodic:
-        if kurtosis <= KNOCKING:
-            return Impacts(line, False, False)
+    irregular = spectrum.rhythmic_share(max(RHYTHM_HZ, RHYTHM_ORDERS * shaft_hz)) < RHYTHMIC_SHARE
+    by_cage = rhythms is not None and _follows_cage(axis, rhythms)
+    lowest = math.ceil(max(CAGE_ORDERS[1] * shaft_hz / axis.bin_hz, 2))
+    periodic = axis.envelope[WIDE, lowest:].max(initial=0) >= PERIODIC
+    if irregular or not periodic:
         # Teeth and lobes strike in a rhythm but unevenly, so that on a slow shaft little lies in their lines.
-        return Impacts(None, True, kurtosis > HAMMERING * (1 + periodic))
+        return Impacts(None, True, kurtosis > HAMMERING * (1 + (periodic and not by_cage)), by_cage)
     if line is None:
-        by_cage = heights[math.ceil(lowest * 2 / 3) : lowest].max(initial=0) > PERIODIC
-        return None if rpm and not by_cage else Impacts(None, True, False)
-    height = 10 ** (line.height_db / 20)
-    leads = height * math.sqrt(2) >= heights[int(LOWEST_RACE_ORDER * shaft_hz / axis.bin_hz) :].max()
-    strong = leads and (kurtosis > KNOCKING or height > TOWERING)
-    return Impacts(line, strong or (leads and share > DOMINANT_SHARE), strong)
+        return None if rhythms and not by_cage else Impacts(None, True, False, by_cage)
+    return Impacts(line, False, False)
 
 
-def _other_line(
-    heights: Floats, axis: AxisMeasurement, rpm: float, shaft_ratios: Sequence[float]
-) -> OtherLine | None:
-    shaft_hz = rpm / 60
-    lowest = LOWEST_RACE_ORDER * shaft_hz / axis.bin_hz
-    strong = np.flatnonzero(heights > STRONG)
-    for peak in strong[np.argsort(-heights[strong])].tolist():
-        index = peak
-        for part in (3, 2):  # go down from a harmonic to its fundamental
-            low = max(round(index / part) - 1, 0)
-            if low > lowest and heights[low : low + 3].max() > STRONG:
-                index = low + int(heights[low : low + 3].argmax())
-        frequency_hz, reach = index * axis.bin_hz, max(SAME_LINE, 1.5 / max(index, 1))
-        shaft_reach = max(reach, SPEED_ERROR_BINS * axis.bin_hz / shaft_hz if axis.rpm else NAMEPLATE_ERROR)
-        bases = [(shaft_hz * ratio, shaft_reach) for ratio in shaft_ratios]
-        bases += [(hum_hz, reach) for hum_hz in MAINS_HUM_HZ]
-        if index > lowest and not any(_is_harmonic(frequency_hz / base_hz, near) for base_hz, near in bases):
-            height_db = round(20 * math.log10(heights[peak]), 1)
-            return OtherLine(round(frequency_hz, 2), round(frequency_hz / shaft_hz, 3), height_db)
-    return None
+def other_line(strike: Strike, growth: float | None = None) -> OtherLine:
+    """Return the published form of a comb."""
+    comb = strike.comb
+    return OtherLine(round(comb.frequency_hz, 2), round(strike.order, 3), comb.height_db, growth)
 
 
-def _is_harmonic(multiple: float, reach: float) -> bool:
-    return abs(round(multiple) / multiple - 1) <= reach
+def _follows_cage(axis: AxisMeasurement, rhythms: Rhythms) -> bool:
+    """Whether there is a line at once or twice a cage's rate, where no declared part has one."""
+    low, high = CAGE_ORDERS
+    for harmonic in (1, 2):
+        comb = comb_near(axis, harmonic * rhythms.shaft_hz * (low + high) / 2, (high - low) / (high + low))
+        if comb.heights[0] > PLAIN_HEIGHT and not rhythms.lock(comb.frequency_hz, comb.error):
+            return True
+    return False

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from pipelines.arrays import Floats
 from pipelines.conditions import DAMAGED, PLACED
-from pipelines.detectors.impacts import HAMMERING, Impacts
+from pipelines.detectors.impacts import Impacts
 from pipelines.detectors.observations import Observations
+from pipelines.detectors.strikes import HAMMERING
 from pipelines.diagnosis import running
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.baseline import LOAD_DB, Normal, OperatingPoint, State, shifted
-from pipelines.diagnosis.belief import Belief, UsualLines, add_evidence, bearing_key, believe, learn_lines
+from pipelines.diagnosis.bearing_appraisal import Bearings, appraise_bearings, learn_bearings
+from pipelines.diagnosis.belief import Belief
 from pipelines.diagnosis.change import Change, compare
 from pipelines.diagnosis.running import Motion
 from pipelines.diagnosis.setup import Setup
@@ -30,9 +32,24 @@ class Appraisal(NamedTuple):
     features_db: Floats | None = None  # in the baseline's calibration
     normal: Normal | None = None
     change: Change | None = None
-    beliefs: tuple[Belief, ...] = ()  # of the bearings that the model could assess
-    unassessed: Assessment | None = None  # if it could assess none
-    impacts: Impacts | None = None
+    bearings: Bearings = Bearings()
+    unassessed: Assessment | None = None  # if no bearing could be judged
+
+    @property
+    def beliefs(self) -> tuple[Belief, ...]:
+        """Of the bearings that could be judged."""
+        return self.bearings.beliefs
+
+    @property
+    def rpm(self) -> float | None:
+        """The true speed, by all of the block's axes, if the shaft's lines show it."""
+        rhythms = self.bearings.rhythms
+        return round(60 * rhythms.shaft_hz, 1) if rhythms and rhythms.error is not None else None
+
+    @property
+    def impacts(self) -> Impacts | None:
+        """Those that no bearing explains."""
+        return self.bearings.impacts
 
     @property
     def is_instructive(self) -> bool:
@@ -90,14 +107,15 @@ def appraise(
     if unfit or motion in (Motion.STOPPED, Motion.DETACHED):
         return Appraisal(measured, motion)
 
-    beliefs = _beliefs(axis, seen, setup, measured, normal)
+    bearings = appraise_bearings(axis, seen, setup, _state_of(axis, normal))
+    beliefs, impacts = bearings.beliefs, bearings.impacts
     placed = any(belief.condition in PLACED for belief in beliefs)
     if reading.unsteadiness > running.MAX_UNSTEADINESS and not placed:
         return Appraisal(measured, motion)
     axis.features_db = reading.features_db
-    explained = any(belief.condition in DAMAGED for belief in beliefs)
-    impacts = None if explained else seen.impacts
-    damaged = explained or (impacts is not None and impacts.strong)
+    damaged = any(belief.condition in DAMAGED for belief in beliefs) or (
+        impacts is not None and impacts.strong
+    )
     if normal is not None and not damaged and running.is_first_start(features_db, normal, block):
         axis.baseline.forget_rest(features_db.item(OVERALL))
         normal = axis.baseline.normal(point)
@@ -112,11 +130,11 @@ def appraise(
         and change
         and change.settled
     ):
-        impacts = None  # mild knocking that this machine has always had
+        bearings = bearings._replace(impacts=None)  # mild knocking that this machine has always had
     if motion is Motion.RUNNING and not speed_holds and running.expects_shaft(block, measured, normal):
         motion = Motion.OFF_SPEED
     unassessed = None if beliefs else seen.bearings[0]
-    return Appraisal(measured, motion, True, features_db, normal, change, beliefs, unassessed, impacts)
+    return Appraisal(measured, motion, True, features_db, normal, change, bearings, unassessed)
 
 
 def learn(axis: Axis, block: Block, appraisal: Appraisal, *, driven: bool, speed_holds: bool) -> State:
@@ -133,27 +151,13 @@ def learn(axis: Axis, block: Block, appraisal: Appraisal, *, driven: bool, speed
         speed_holds=speed_holds,
     )
     state.driven |= driven
-    for belief in appraisal.beliefs:
-        key = bearing_key(belief.assessment.bearing)
-        state.lines[key] = learn_lines(state.lines.get(key), belief)
+    learn_bearings(state, appraisal.bearings)
     axis.onset = None
     return state
 
 
-def _beliefs(
-    axis: Axis, seen: Observations, setup: Setup, measured: AxisMeasurement, normal: Normal | None
-) -> tuple[Belief, ...]:
-    earlier, axis.beliefs, beliefs = axis.beliefs, {}, []
-    states = axis.baseline.states
-    state = (
-        normal.state if normal is not None and normal.exact else states[-1] if states and not normal else None
-    )
-    for assessment in seen.bearings:
-        if assessment.probabilities is not None:
-            key = bearing_key(assessment.bearing)
-            logs = axis.beliefs[key] = add_evidence(earlier.get(key), assessment.probabilities)
-            usual = UsualLines.of(state.lines[key]) if state is not None and key in state.lines else None
-            beliefs.append(
-                believe(logs, assessment, setup.model.card, measured.reading.kurtosis, usual, measured.rpm)
-            )
-    return tuple(beliefs)
+def _state_of(axis: Axis, normal: Normal | None) -> State | None:
+    """Return the operating state that a reading belongs to, as far as there is one yet."""
+    if normal is None:
+        return axis.baseline.states[-1] if axis.baseline.states else None
+    return normal.state if normal.exact else None

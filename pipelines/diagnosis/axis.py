@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pipelines.arrays import Floats
 from pipelines.denoise.denoiser import Denoiser
 from pipelines.diagnosis.baseline import RISE_DB, Baseline, Normal
+from pipelines.diagnosis.line_history import RecentLines
 from pipelines.measuring.levels import OVERALL
 
 
@@ -32,6 +33,7 @@ class Axis:
     offset_db: float = 0.0  # from g to the baseline's own calibration
     level_db: float | None = None  # the latest block's RMS, in that calibration
     calibrated_s: float | None = None  # when the gain last changed
+    recent: RecentLines | None = None
 
     def calibrate(self, gain: float, level_db: float, normal: Normal | None, time_s: float) -> None:
         """Follow a change of scale or unit, given the RMS in g that comes of it.

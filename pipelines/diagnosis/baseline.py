@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.arrays import Floats
+from pipelines.diagnosis.line_history import UsualLines
 from pipelines.diagnosis.usual_tones import UsualTones
 from pipelines.measuring.levels import BAND_EDGES, FEATURES, KURTOSIS, NOISE, OVERALL, TONAL_BANDS, VELOCITY
 
@@ -66,10 +67,13 @@ class State:
     age_s: float = 0.0
     turning: bool = False  # whether it is sure that the machine was running
     driven: bool = False  # whether a signal said so
-    lines: dict[str, list[float]] = field(default_factory=dict)  # by bearing: see belief.UsualLines
+    lines: dict[str, list[float]] = field(
+        default_factory=dict
+    )  # by bearing: readings, and mean belief in damage
     shaft_share: float = 0.0  # of its readings, in which the shaft's lines or a signal bore out the speed
     climbed_db: float | None = None  # the RMS when it last rose by CLIMB_DB
     tones: UsualTones = field(default_factory=UsualTones)
+    spectrum: UsualLines | None = None
 
     @property
     def is_telling(self) -> bool:
@@ -223,7 +227,7 @@ class Baseline:
     def reopen(self) -> None:
         """Mature again from the levels that are known, as for a new bearing."""
         for state in self.states:
-            state.age_s, state.lines = 0.0, {}
+            state.age_s, state.lines, state.spectrum = 0.0, {}, None
 
     def _comparable(self, point: OperatingPoint) -> list[State]:
         """Leave out a state with no load, which may be the machine at rest, for a point that has one."""

@@ -57,8 +57,7 @@ def conclude(
     watch: Watch, measurement: Measurement, assessments: Sequence[tuple[Assessment, ...]]
 ) -> Verdict:
     """Return the verdict on one block that has been examined."""
-    ratios = watch.setup.shaft_ratios
-    seen = [Observations(measurement, index, ratios, bearings) for index, bearings in enumerate(assessments)]
+    seen = [Observations(measurement, index, bearings) for index, bearings in enumerate(assessments)]
     return decide(watch, watch.axes(measurement.block), measurement, seen)
 
 

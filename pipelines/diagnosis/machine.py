@@ -57,7 +57,7 @@ def repair(watch: Watch, time_s: float) -> None:
     watch.evidence, watch.since_s = {}, time_s
     watch.abilities.clear()
     for axis in watch.all_axes:
-        axis.beliefs, axis.baseline.repaired = {}, True
+        axis.beliefs, axis.recent, axis.baseline.repaired = {}, None, True
 
 
 def review(watch: Watch, *, final: bool = False) -> None:

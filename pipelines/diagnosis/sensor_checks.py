@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from pipelines.diagnosis.appraisal import Appraisal
 from pipelines.diagnosis.baseline import RATE_REACH
+from pipelines.diagnosis.bearing_sentences import EARLY_RATE_HZ
 from pipelines.diagnosis.finding import ABILITY, SENSOR_FAULT, SIGNAL, Symptom
 from pipelines.diagnosis.running import Motion
-from pipelines.diagnosis.sentences import EARLY_RATE_HZ
 from pipelines.diagnosis.symptoms import Signs
 from pipelines.diagnosis.watch import Watch
 from pipelines.machines.zones import MOST_LENIENT

@@ -1,9 +1,5 @@
 """The sentence that goes with a verdict."""
 
-from collections.abc import Sequence
-
-from pipelines.bearings.orders import Bearing
-from pipelines.detectors.impacts import OtherLine
 from pipelines.detectors.noise import Cause
 from pipelines.detectors.suspicion import Suspicion
 from pipelines.diagnosis.change import Change
@@ -11,9 +7,6 @@ from pipelines.diagnosis.finding import Finding, Severity, Symptom
 from pipelines.diagnosis.verdict import Breach
 from pipelines.machines.zones import MOST_LENIENT, STRICTEST
 from pipelines.measuring.levels import KURTOSIS, NOISE, OVERALL, band_hz, band_of
-from pipelines.models.model import Line
-
-EARLY_RATE_HZ = 3000.0  # early damage rings at kilohertz; docs/diagnosis.md has the measured loss
 
 IMPLAUSIBLE_MM_S = 100.0  # ten times zone D: hardly a machine lasts at this, but counts read as g give it
 
@@ -31,14 +24,6 @@ UNSTEADY = "The machine is starting, stopping or changing speed."
 FOREIGN = "The signal is unlike anything that this model was trained on."
 UNCHANGED = "Levels are within this sensor's baseline."
 
-_DAMAGE = {
-    "outer_race": "Outer-race damage",
-    "inner_race": "Inner-race damage",
-    "ball": "Damage to a ball or roller",
-    "cage": "Cage damage",
-    "combined": "Damage in more than one place",
-    "abnormal": "Signs of damage whose place is unclear",
-}
 _LEVELS = {  # how each is spoken of, and its unit
     "rms_g": ("RMS acceleration", " g"),
     "peak_g": ("Peak acceleration", " g"),
@@ -56,72 +41,7 @@ _WAYS = {
 }
 _FIND_THE_CAUSE = "no one cause stands out, so look at the spectrum and check the mounting."
 _RESCALE = "that is hardly possible, so first check the sensor's unit and scale."
-_ADVICE = {
-    "warning": "check lubrication, watch the trend and plan a replacement",
-    "critical": "replace the bearing at the first chance",
-}
 _LOOK = {"warning": "inspect the machine", "critical": "inspect the machine now"}
-
-
-def healthy_sentence(other_line: OtherLine | None, rate_hz: float) -> str:
-    """Say that all is well, and point out impacts that would be a fault of some other bearing."""
-    if other_line is None:
-        caveat = f", though at {rate_hz:g} Hz only advanced damage shows" if rate_hz < EARLY_RATE_HZ else ""
-        return f"No sign of bearing damage{caveat}."
-    return _strikes_sentence(other_line)
-
-
-def _strikes_sentence(line: OtherLine) -> str:
-    return (
-        f"No sign of damage in this bearing, but something strikes at {line.frequency_hz:.1f} Hz "
-        f"({line.order:.2f} x shaft speed); check the bearing's number, the speed and parts nearby."
-    )
-
-
-def unsure_sentence(lines: Sequence[Line], rpm: float | None) -> str:
-    """Say that the bearing is neither clearly healthy nor clearly damaged."""
-    if not lines:
-        return "The evidence is too weak to call the bearing either healthy or damaged."
-    line = lines[0]
-    return (
-        f"A line at {_rate(line.frequency_hz, rpm)} is near the "
-        f"{line.place} order, but too faint or too much like other vibration to call it damage; "
-        "watch the trend."
-    )
-
-
-def knocking_sentence(line: OtherLine | None, kurtosis: float) -> str:
-    """Say that there are impacts, though no fault lines."""
-    if line is not None:
-        return _strikes_sentence(line)
-    return (
-        f"No fault lines, but irregular impacts (kurtosis {kurtosis:.0f}); unless the process explains them, "
-        "check for a damaged ball, dirt or a loose part."
-    )
-
-
-def damage_sentence(
-    condition: str,
-    severity: Severity,
-    lines: Sequence[Line],
-    rpm: float | None,
-    bearing: Bearing | None,
-    change: Change | None,
-) -> str:
-    """Say what is damaged, how that shows and what to do."""
-    text = _DAMAGE[condition] + (f" in {bearing.name}" if bearing else "")
-    if lines:
-        line = lines[0]
-        harmonics = len(line.harmonics)
-        text += (
-            f": impacts at {_rate(line.frequency_hz, rpm)}, "
-            f"{line.height_db:.0f} dB over the floor, with {harmonics} harmonic{'s' * (harmonics != 1)}"
-            + (" and sidebands" if line.sidebands else "")
-        )
-    if change is not None and change.overall_db >= 3:
-        text += f", and the RMS is {10 ** (change.overall_db / 20):.1f} times its baseline"
-    estimate = " This bearing's fault orders are an estimate." if bearing and bearing.estimated else ""
-    return f"{text}; {(_LOOK if condition == 'abnormal' else _ADVICE)[severity]}.{estimate}"
 
 
 def change_sentence(change: Change, severity: Severity, rate_hz: float) -> str:
@@ -135,25 +55,6 @@ def change_sentence(change: Change, severity: Severity, rate_hz: float) -> str:
             f"{'The noise' if change.feature >= NOISE else 'Vibration'} from {low_hz:.0f} to {high_hz:.0f} Hz"
         )
     return f"{what} is {10 ** (change.rise_db / 20):.1f} times its baseline; {_LOOK[severity]}."
-
-
-def impacts_sentence(line: OtherLine | None, kurtosis: float, severity: Severity, has_bearings: bool) -> str:
-    """Say that something strikes hard, and what it may be."""
-    when = "now" if severity == "critical" else "soon"
-    if line is None:
-        return (
-            f"Hard, irregular impacts (kurtosis {kurtosis:.0f}) with no fault line: "
-            f"likely a damaged ball, dirt or a loose part, unless the process explains them; "
-            f"inspect the bearing {when}."
-        )
-    doubt = "fits neither the stated bearing nor" if has_bearings else "is no harmonic of"
-    advice = (
-        "check the bearing's number and the speed" if has_bearings else "add the bearing's number to place it"
-    )
-    return (
-        f"Strong impacts at {line.frequency_hz:.1f} Hz ({line.order:.2f} x shaft speed), which {doubt} the "
-        f"shaft or the mains: likely a damaged bearing here or nearby; {advice}, and inspect it {when}."
-    )
 
 
 def louder_sentence(symptom: Symptom) -> str:
@@ -183,10 +84,6 @@ def better_sentence(rise_db: float | None) -> str:
         "After the repair it is better: the signs of the fault have gone, and the RMS is "
         f"{10 ** (rise_db / 20):.1f} times its baseline from before the fault."
     )
-
-
-def _rate(frequency_hz: float, rpm: float | None) -> str:
-    return f"{frequency_hz:.1f} Hz ({frequency_hz * 60 / (rpm or 60):.2f} x shaft speed)"
 
 
 def breach_sentence(breach: Breach) -> str:

@@ -43,11 +43,6 @@ class Setup:
     directions: Mapping[str, str] = field(default_factory=dict)  # one of DIRECTIONS, by axis in lower case
     delays: Delays = Delays()
 
-    @property
-    def shaft_ratios(self) -> list[float]:
-        """The speed of each of the machine's shafts, over that of the sensor's own."""
-        return [shaft.ratio / self.shaft_ratio for shaft in self.train.shafts]
-
     def direction(self, axis: str) -> str | None:
         """Return which way an axis points, if that is known. A sensor's only axis may have no name."""
         if not axis and len(self.directions) == 1:

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from pipelines.arrays import Floats
 from pipelines.conditions import DAMAGED
-from pipelines.diagnosis import sentences
+from pipelines.diagnosis import bearing_sentences, sentences
 from pipelines.diagnosis.appraisal import Appraisal
 from pipelines.diagnosis.belief import Belief
 from pipelines.diagnosis.evidence import Evidence
@@ -15,12 +18,14 @@ from pipelines.diagnosis.sensor_checks import not_watched
 from pipelines.diagnosis.symptoms import MAX_FILLED, Signs
 from pipelines.diagnosis.verdict import Breach, Levels, Verdict
 from pipelines.diagnosis.watch import Watch
-from pipelines.measuring.levels import MIN_SAMPLES
+from pipelines.measuring.levels import BAND_EDGES, MIN_SAMPLES, NOISE, OVERALL
 from pipelines.measuring.measurement import Measurement
 from pipelines.signals.block import Block
 
 # Lines alone miss about one real fault in nine (docs/diagnosis.md); the rest takes a mature baseline.
 LINES_ALONE = 0.88
+SLOW_RPM = 600.0  # ISO 20816-3's slow machines, whose damage strikes softly
+MOSTLY_NOISE = 0.25  # of the power; on test rigs a white floor holds under a twentieth
 INFERRED = 0.5  # the confidence in a stop that only the level speaks for
 
 _UNSURE = {
@@ -88,7 +93,7 @@ def state_verdict(
             and (said.condition == "healthy" or not belief)
         ):
             said = _Statement("unknown", watch.tones.doubt)
-    rpm = speaker.measured.rpm or block.rpm
+    rpm = speaker.rpm or block.rpm
     change = speaker.change
     return Verdict(
         *said[:3],
@@ -185,22 +190,36 @@ def _of_running(block: Block, speaker: Appraisal, belief: Belief | None) -> _Sta
     impacts, normal = speaker.impacts, speaker.normal
     unchanged = f"{sentences.UNCHANGED} " if speaker.change is not None else ""
     if belief is None:
-        return _Statement("unknown", unchanged + (speaker.unassessed.reason if speaker.unassessed else ""))
+        reason, rpm = speaker.unassessed.reason if speaker.unassessed else "", speaker.bearings.estimated_rpm
+        offer = f" {bearing_sentences.estimate_sentence(rpm)}" if rpm and not block.rpm else ""
+        return _Statement("unknown", unchanged + reason + offer)
     if belief.condition != "healthy":
-        doubt = sentences.unsure_sentence(belief.assessment.lines, speaker.measured.rpm or block.rpm)
+        doubt = bearing_sentences.unsure_sentence(belief, speaker.rpm or block.rpm)
         return _Statement("unknown", unchanged + (sentences.FOREIGN if belief.confidence else doubt))
     if impacts is not None and impacts.hard:
         return _Statement(
-            "unknown", sentences.knocking_sentence(impacts.line, speaker.measured.reading.kurtosis)
+            "unknown",
+            bearing_sentences.knocking_sentence(impacts, speaker.measured.reading.kurtosis, block.rate_hz),
         )
     if block.filled > MAX_FILLED:
         return _Statement("unknown", sentences.pauses_sentence(block.filled))
     confidence = belief.confidence
     if belief.assessment.bearing is not None:
-        confidence *= LINES_ALONE + (1 - LINES_ALONE) * (normal.maturity if normal else 0.0)
+        maturity, slow = normal.maturity if normal else 0.0, (block.rpm or 0.0) < SLOW_RPM
+        if slow and maturity < 1 and _white_share(speaker.measured.reading.features_db) > MOSTLY_NOISE:
+            return _Statement("unknown", unchanged + bearing_sentences.DROWNED)
+        confidence *= LINES_ALONE + (1 - LINES_ALONE) * maturity
     return _Statement(
-        "healthy", sentences.healthy_sentence(impacts and impacts.line, block.rate_hz), round(confidence, 3)
+        "healthy",
+        bearing_sentences.healthy_sentence(impacts and impacts.line, block.rate_hz),
+        round(confidence, 3),
     )
+
+
+def _white_share(features_db: Floats) -> float:
+    """Return the share of the power that lies in a white floor, as a sensor's own noise does."""
+    shares = 10 ** ((features_db[NOISE:] - features_db[OVERALL]) / 10)
+    return float((shares / np.diff(BAND_EDGES, prepend=0)).min())
 
 
 def _evidence(speaker: Appraisal, belief: Belief | None, rpm: float | None) -> dict[str, Any]:
@@ -218,6 +237,8 @@ def _evidence(speaker: Appraisal, belief: Belief | None, rpm: float | None) -> d
         evidence["lines"] = [
             each._asdict() | {"order": round(each.frequency_hz / shaft_hz, 3)} for each in lines
         ]
+    if speaker.bearings.estimated_rpm:
+        evidence["estimated_rpm"] = speaker.bearings.estimated_rpm
     if speaker.impacts and speaker.impacts.line:
         evidence["other_line"] = speaker.impacts.line._asdict()
     normal, change = speaker.normal, speaker.change

@@ -1,5 +1,6 @@
 """A sensor's memory as JSON, in each version that has been released."""
 
+import base64
 import math
 from dataclasses import fields
 from typing import Any
@@ -12,15 +13,17 @@ from pipelines.denoise.denoiser import Denoiser
 from pipelines.denoise.methods import DENOISERS
 from pipelines.diagnosis.axis import Axis, Tuning
 from pipelines.diagnosis.baseline import RISE_DB, Baseline, OperatingPoint, State, shifted
-from pipelines.diagnosis.belief import USUAL_READINGS, bearing_key
+from pipelines.diagnosis.belief import bearing_key
 from pipelines.diagnosis.evidence import Evidence, Hearing
 from pipelines.diagnosis.finding import Finding, Symptom
 from pipelines.diagnosis.level_history import LevelHistory
+from pipelines.diagnosis.line_history import USUAL_READINGS, RecentLines, UsualLines
 from pipelines.diagnosis.memory import Memory
 from pipelines.diagnosis.running import SENSOR_NOISE_G, is_featureless
 from pipelines.diagnosis.setup import Setup
 from pipelines.diagnosis.usual_tones import UsualTones
 from pipelines.errors import InputError
+from pipelines.measuring.envelope import ZONE_COUNT
 from pipelines.measuring.levels import (
     FEATURES,
     KURTOSIS,
@@ -29,6 +32,7 @@ from pipelines.measuring.levels import (
     VELOCITY_BAND_HZ,
     band_hz,
 )
+from pipelines.measuring.order_spectrum import ORDERS
 from pipelines.signals.units import G_PER_UNIT
 
 FORMAT_VERSION = 2
@@ -70,7 +74,20 @@ def load(data: bytes, setup: Setup, method: str) -> Memory:
 def _plain(value: object) -> list[Any]:
     if isinstance(value, tuple | set):
         return sorted(value) if isinstance(value, set) else list(value)
+    if isinstance(value, UsualLines):
+        return [_packed(value.powers), value.readings, value.turns]
+    if isinstance(value, RecentLines):
+        return [_packed(value.rises), value.turns]
     raise TypeError(f"cannot store {type(value)}")
+
+
+def _packed(spectra: Floats) -> str:
+    """Return spectra on the order axis as half floats in base64, which is a quarter of their JSON."""
+    return base64.b64encode(spectra.astype("<f2").tobytes()).decode()
+
+
+def _unpacked(text: str) -> Floats:
+    return np.frombuffer(base64.b64decode(text), "<f2").astype(np.float32).reshape(ZONE_COUNT, len(ORDERS))
 
 
 def _axis(state: dict[str, Any], method: str, same_model: bool) -> Axis:
@@ -78,6 +95,8 @@ def _axis(state: dict[str, Any], method: str, same_model: bool) -> Axis:
     tuned = state.pop("method") == method and same_model
     baseline = state.pop("baseline")
     baseline["states"] = [_state(each) for each in baseline["states"]]
+    if recent := state.get("recent"):
+        state["recent"] = RecentLines(_unpacked(recent[0]), *recent[1:])
     axis = Axis(DENOISERS[method].type(), baseline=Baseline(**baseline), **state)
     axis.onset = axis.onset and (axis.onset[0], axis.onset[1])
     if not same_model:
@@ -93,6 +112,8 @@ def _state(state: dict[str, Any]) -> State:
     recent = [_features(each) for each in state["recent_db"]]
     state.update(levels, point=OperatingPoint(*state["point"]), recent_db=recent)
     state["tones"] = UsualTones(**state.get("tones", {}))
+    if usual := state.get("spectrum"):
+        state["spectrum"] = UsualLines(_unpacked(usual[0]), *usual[1:])
     return State(**state)
 
 
@@ -148,7 +169,7 @@ def _state_from_version_1(
     count, age_s = int(learnt["count"]), float(learnt["age_s"])
     state = State(point, [], floor_db, ceiling_db, ceiling_db, count, age_s, bool(turning))
     if learnt["strengths"] and len(setup.bearings) == 1:  # of several, it kept only the worst one's
-        usual = [min(count, USUAL_READINGS), learnt.get("damage", 0.0), *learnt["strengths"]]
+        usual = [min(count, USUAL_READINGS), learnt.get("damage", 0.0)]
         state.lines[bearing_key(setup.bearings[0])] = list(map(float, usual))
     return state
 

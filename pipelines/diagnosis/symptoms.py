@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pipelines.conditions import DAMAGED, PLACED
-from pipelines.diagnosis import sentences
+from pipelines.diagnosis import bearing_sentences, sentences
 from pipelines.diagnosis.appraisal import Appraisal, point_of
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.belief import IMPULSIVE_KURTOSIS, Belief, bearing_key
@@ -76,7 +76,13 @@ def _add_axis(signs: Signs, axis: Axis, appraisal: Appraisal, block: Block, setu
         for belief in damaged
     }
     if striking and impacts is not None:
-        summary = sentences.impacts_sentence(impacts.line, reading.kurtosis, severity, bool(setup.bearings))
+        summary = bearing_sentences.impacts_sentence(
+            impacts,
+            reading.kurtosis,
+            severity,
+            setup.bearings,
+            appraisal.bearings.estimated_rpm if block.rpm else None,
+        )
         symptom = Symptom(DAMAGE, "abnormal", severity, summary, "bearing", level=reading.kurtosis)
         if impacts.line is not None:
             found[IMPACTS] = symptom._replace(frequency_hz=impacts.line.frequency_hz)
@@ -120,13 +126,11 @@ def is_load_known(block: Block, appraisal: Appraisal) -> bool:
 
 def _of_bearing(belief: Belief, appraisal: Appraisal, block: Block, severity: Severity) -> Symptom:
     bearing, lines, condition = belief.assessment.bearing, belief.assessment.lines, belief.condition
-    placed = condition in PLACED
-    fault = condition if placed else "bearing" if bearing else "change"
+    fault = condition if condition in PLACED else "bearing" if bearing else "change"
     if condition == "combined":
         fault = _FAULT_OF_PLACE.get(lines[0].place, lines[0].place) if lines else "bearing"
-    rpm = appraisal.measured.rpm or block.rpm
-    summary = sentences.damage_sentence(
-        condition, severity, lines if placed else (), rpm, bearing, appraisal.change
+    summary = bearing_sentences.damage_sentence(
+        belief, severity, appraisal.rpm or block.rpm, appraisal.change
     )
     smooth = appraisal.measured.reading.kurtosis < IMPULSIVE_KURTOSIS
     faint = smooth and bool(lines) and lines[0].height_db < FIRM_HEIGHT_DB
@@ -144,7 +148,11 @@ def _of_bearing(belief: Belief, appraisal: Appraisal, block: Block, severity: Se
 
 
 def _is_clean(belief: Belief) -> bool:
-    return belief.condition == "healthy" and (belief.damage < CLEAN_DAMAGE or belief.as_ever)
+    return (
+        belief.condition == "healthy"
+        and not belief.growth
+        and (belief.damage < CLEAN_DAMAGE or belief.as_ever)
+    )
 
 
 def _urgency(symptom: Symptom) -> tuple[int, bool, bool, float]:

@@ -173,7 +173,7 @@ class Watch(Memory):
     def reset_baseline(self) -> None:
         """Forget all but the tuning, as for another machine or a sensor that was moved."""
         for axis in self.all_axes:
-            axis.baseline, axis.beliefs, axis.onset = Baseline(), {}, None
+            axis.baseline, axis.beliefs, axis.onset, axis.recent = Baseline(), {}, None, None
         self.evidence, self.repair = {}, None
 
     def dump(self) -> bytes:

@@ -1,11 +1,14 @@
 """Envelope spectra of a block, as heights over their own floor.
 
-There are three views, in this order:
+There are these views, in this order:
 
 - `WIDE`: the whole spectrum is whitened, with steady tones cut down, and split into bands. Each line is
   taken from the band, or run of bands, in which it stands highest. It needs no tuning, so a denoiser that
   was tuned on a healthy bearing cannot hide a new fault.
 - `MODE`: the squared envelope of what the denoiser keeps.
+- `DEPTH`: no height, but the share of a band's mean envelope by which each line swings it. A long block
+  makes a faint line high, but no deeper.
+- `ZONES`: as `WIDE`, for each quarter of the spectrum. A new fault seldom rings where an old line does.
 - `PLAIN`: the spectrum of the signal itself, whose shaft lines give the true speed.
 
 A block is filtered in one piece, so no line appears at the window rate.
@@ -15,7 +18,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import numpy as np
 from scipy import fft
@@ -26,7 +29,10 @@ from pipelines.denoise.vme import Vme, vme_gain
 from pipelines.measuring.order_tracking import MIN_WARP, find_warps, unwarp
 from pipelines.signals.spectrum import block_spectrum, taper_outline, transform_length
 
-WIDE, MODE, PLAIN = range(3)
+WIDE, MODE, DEPTH = range(3)
+ZONE_COUNT = 4
+ZONES = slice(DEPTH + 1, DEPTH + 1 + ZONE_COUNT)
+PLAIN = DEPTH + 1 + ZONE_COUNT
 
 BAND_COUNTS = (16, 12, 8, 6, 4, 3, 2, 1)
 BAND_HARMONICS = 8  # a band this many fault frequencies wide shows four harmonics without aliasing
@@ -37,6 +43,7 @@ VISIBLE_HEIGHT = 3.7  # times the floor: noise reaches it in about one bin in a 
 # Times the floor. Cutting lower loses the sidebands of a faint, regular fault; cutting higher lets steady
 # tones beat with each other. On simulated machines, 3 to 6 part damaged from sound equally well.
 TONE_HEIGHT = 4.0
+NOISE_SWING = 1.5  # times the floor: what noise adds to the highest of several bands, and is no depth
 
 _TINY = 1e-20
 _LEAST_MAGNITUDE = 1e-8  # below the rounding noise of a block with an RMS of 1; its fourth power fits float32
@@ -81,20 +88,20 @@ def envelope_heights(
     warps: Sequence[float] = (),
     magnitude: Floats | None = None,
 ) -> Floats:
-    """Return (rows, 3, plan.kept) amplitudes, in units of the floor's mean.
+    """Return the views (rows, PLAIN + 1, plan.kept). Heights are in units of the floor's mean.
 
     `spectrum` is the `block_spectrum` of `samples`, and `magnitude` its absolute value. `warps` are the
     stated changes of speed: a row that has none is searched for one.
     """
     rows = len(spectrum)
     magnitude = np.abs(spectrum) if magnitude is None else magnitude
-    grouping = _grouping(plan.bands)
+    grouping, zones = _grouping(plan.bands)
     amplitudes = np.empty((rows, len(grouping) + 2, plan.kept), np.float32)
     amplitudes[:, -1] = magnitude[:, : plan.kept]
 
     white = _whiten(spectrum, magnitude, plan.bands * plan.width)
     envelopes = np.abs(fft.ifft(white.reshape(rows, plan.bands, -1), plan.points, overwrite_x=True))
-    _remove_mean(envelopes, taper_outline(plan.length, plan.points))
+    sums = _remove_mean(envelopes, taper_outline(plan.length, plan.points)) @ grouping.T
     found = find_warps(envelopes.sum(axis=1)).tolist()
     warps = [
         stated if abs(stated) > MIN_WARP else own for stated, own in zip_longest(warps, found, fillvalue=0)
@@ -115,8 +122,18 @@ def envelope_heights(
     floor = stretches @ _MEAN
     floor += _TINY
     stretches *= np.reciprocal(floor, out=floor)[:, None]
-    amplitudes[:, -3] = amplitudes[:, :-2].max(axis=1)
-    return amplitudes[:, -3:]
+    views, heights = np.empty((rows, PLAIN + 1, plan.kept), np.float32), amplitudes[:, :-2]
+    for zone, members in enumerate(zones, ZONES.start):
+        heights[:, members].max(axis=1, out=views[:, zone])
+    views[:, ZONES].max(axis=1, out=views[:, WIDE])
+    views[:, MODE], views[:, PLAIN] = amplitudes[:, -2], amplitudes[:, -1]
+    depths = heights.reshape(rows, len(grouping), -1, FLOOR_BINS)
+    depths -= NOISE_SWING
+    depths *= (2 / (floor.reshape(rows, len(grouping) + 2, -1)[:, :-2] * (sums[..., None] + _TINY)))[
+        ..., None
+    ]
+    depths.reshape(heights.shape).max(axis=1, initial=0, out=views[:, DEPTH])
+    return views
 
 
 def _whiten(spectrum: Complexes, magnitude: Floats, bins: int) -> Complexes:
@@ -136,14 +153,23 @@ def _whiten(spectrum: Complexes, magnitude: Floats, bins: int) -> Complexes:
 
 
 @lru_cache
-def _grouping(bands: int) -> Floats:
-    """Return which bands are added up: each alone, then half-overlapping runs of 2, 4 and 8, then all."""
+def _grouping(bands: int) -> tuple[Floats, list[slice]]:
+    """Return which bands are added up, and which of those sums have their middle in each zone.
+
+    They are each band alone, half-overlapping runs of 2, 4 and 8, and all.
+    """
     runs = {(0, bands)} | {
         (start, start + size)
         for size in (1, 2, 4, 8)
         for start in range(0, bands - size + 1, max(size // 2, 1))
     }
-    return np.array([[low <= band < high for band in range(bands)] for low, high in sorted(runs)], np.float32)
+    ordered = sorted(runs, key=sum)
+    middles = [sum(run) / (2 * bands) for run in ordered]
+    starts = np.searchsorted(middles, np.arange(ZONE_COUNT + 1) / ZONE_COUNT).tolist()
+    zones = [slice(min(start, len(runs) - 1), max(end, start + 1)) for start, end in pairwise(starts)]
+    return np.array(
+        [[low <= band < high for band in range(bands)] for low, high in ordered], np.float32
+    ), zones
 
 
 def _modes(samples: Floats, spectrum: Complexes, plan: Plan, denoisers: Sequence[Denoiser]) -> Complexes:
@@ -170,6 +196,8 @@ def _frequencies(bins: int) -> Floats:
     return np.arange(bins, dtype=np.float32) / (2 * bins)
 
 
-def _remove_mean(envelopes: Floats, outline: Floats) -> None:
-    """Take from envelopes (rows, ..., points) the mean that follows the taper's outline."""
-    envelopes -= (envelopes @ outline)[..., None] * (outline / (outline @ outline))
+def _remove_mean(envelopes: Floats, outline: Floats) -> Floats:
+    """Take from envelopes (rows, ..., points) the mean that follows the taper's outline. Return its sum."""
+    sums: Floats = envelopes @ outline
+    envelopes -= sums[..., None] * (outline / (outline @ outline))
+    return sums

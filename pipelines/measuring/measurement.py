@@ -31,9 +31,10 @@ class AxisMeasurement(NamedTuple):
     reading: Reading
     bin_hz: float
     spectrum: Complexes  # complex amplitudes, in the block's unit
-    envelope: Floats | None  # (2, bins): the wide-band and the denoised view, as heights over their floor
+    envelope: Floats | None  # (views, bins): see pipelines.measuring.envelope; all but PLAIN
     rpm: float | None  # the true speed, if the shaft's lines show it
     denoiser: Denoiser
+    rpm_error: float = 0.0  # as a share of the true speed
 
 
 class Measurement(NamedTuple):
@@ -66,7 +67,7 @@ def measure_rows(rows: Sequence[Row]) -> tuple[list[AxisMeasurement], Batch]:
         if row.fault_hz is not None and length >= MIN_LENGTH:
             groups.setdefault(plan_of(length, row.fault_hz / bin_hz), []).append(number)
     envelopes: list[Floats | None] = [None] * len(rows)
-    speeds: list[float | None] = [None] * len(rows)
+    speeds: list[tuple[float | None, float]] = [(None, 0.0)] * len(rows)
     by_plan = []
     for plan, numbers in groups.items():
         picked = slice(None) if len(numbers) == len(rows) else numbers
@@ -76,10 +77,12 @@ def measure_rows(rows: Sequence[Row]) -> tuple[list[AxisMeasurement], Batch]:
         heights = envelope_heights(
             samples[picked], spectrum[picked], plan, its_denoisers, warps, magnitude[picked]
         )
-        ratios = true_speeds(heights, [(block.rpm or 0.0) / 60 / bin_hz for block in blocks])
-        for number, block, views, ratio in zip(numbers, blocks, heights, ratios, strict=True):
+        shaft_bins = [(block.rpm or 0.0) / 60 / bin_hz for block in blocks]
+        found = true_speeds(heights, spectrum[picked], shaft_bins, bin_hz)
+        for number, block, views, speed in zip(numbers, blocks, heights, found, strict=True):
             envelopes[number] = views[:PLAIN].copy()  # a view would keep the whole batch alive
-            speeds[number] = ratio and block.rpm and round(ratio * block.rpm, 1)
+            if speed and block.rpm:
+                speeds[number] = round(speed[0] * block.rpm, 2), speed[1]
         by_plan.append((numbers, heights))
     measured = [
         AxisMeasurement(
@@ -90,8 +93,9 @@ def measure_rows(rows: Sequence[Row]) -> tuple[list[AxisMeasurement], Batch]:
             envelope,
             rpm,
             row.denoiser,
+            rpm_error,
         )
-        for row, reading, amplitudes, envelope, rpm in zip(
+        for row, reading, amplitudes, envelope, (rpm, rpm_error) in zip(
             rows, readings, spectrum, envelopes, speeds, strict=True
         )
     ]

@@ -10,6 +10,8 @@ from pipelines.bearings.orders import PLACES, Bearing
 from pipelines.errors import InputError
 from pipelines.measuring.envelope import MIN_LENGTH
 from pipelines.measuring.measurement import Batch
+from pipelines.measuring.order_spectrum import FEWEST_TURNS
+from pipelines.measuring.shaft_speed import MIN_TURNS
 from pipelines.models import general_lines
 from pipelines.models.general_input import LAYOUT, on_log_axis, place_orders, stack_lines
 from pipelines.models.model import Assessment
@@ -19,10 +21,12 @@ from pipelines.tuning.vme_search import BLIND_FAULT_HZ
 
 LABELS = ("healthy", "outer_race", "inner_race", "ball", "cage", "combined", "abnormal")
 
-MIN_TURNS = 8  # in fewer, a race's line cannot be told from the shaft harmonic next to it
 MIN_RATE_ORDERS = 4.4  # times the highest fault frequency: the envelope then holds two of its harmonics
 BLIND_ORDER = 8.0  # the inner race of a bearing with 14 rollers
 WORTH_SHOWING = 0.25  # lines are listed for each place that is at least this likely
+TOO_SHORT_ALONE = (
+    "This signal is too short to be judged alone, so it is added up with the bursts that follow."
+)
 
 
 class GeneralModel:
@@ -46,10 +50,11 @@ class GeneralModel:
         length, bin_hz = batch.samples.shape[1], bin_width_hz(batch.spectrum, batch.rate_hz)
         reasons = [why_not(length, batch.rate_hz, *each) for each in zip(batch.rpms, bearings, strict=True)]
         found: list[tuple[Assessment, ...]] = [(Assessment(None, why),) if why else () for why in reasons]
+        for row, why in enumerate(reasons):
+            if not why and length < MIN_TURNS * 60 / (batch.rpms[row] or 0.0) * batch.rate_hz:
+                found[row] = tuple(Assessment(None, TOO_SHORT_ALONE, 0, each) for each in bearings[row])
         for rows, heights in batch.envelopes:
-            cases = [
-                (n, row, each) for n, row in enumerate(rows) if not reasons[row] for each in bearings[row]
-            ]
+            cases = [(n, row, each) for n, row in enumerate(rows) if not found[row] for each in bearings[row]]
             if not cases:
                 continue
             shaft_hz = [(batch.rpms[row] or 0.0) / 60 for _, row, _ in cases]
@@ -63,7 +68,6 @@ class GeneralModel:
             odds = np.exp(logits - logits.max(axis=1, keepdims=True))
             chances = (odds / odds.sum(axis=1, keepdims=True)).tolist()
             positions, scores = general_lines.locate(stack)
-            strengths = general_lines.comb_strengths(stack).max(axis=-1).tolist()
             for case, (_, row, bearing) in enumerate(cases):
                 orders, own = place_orders(bearing.orders), chances[case]
                 lines = (
@@ -76,7 +80,7 @@ class GeneralModel:
                 if bearing.orders.ball is None:  # that order is only an estimate
                     ball = LABELS.index("ball")
                     own[-1], own[ball] = own[-1] + own[ball], 0.0
-                found[row] += (Assessment(own, "", 1, bearing, shown, strengths[case]),)
+                found[row] += (Assessment(own, "", 1, bearing, shown),)
         return found
 
 
@@ -107,14 +111,15 @@ def why_not(length: int, rate_hz: float, rpm: float | None, bearings: tuple[Bear
     """Return why no fault can be placed in a block of this length and rate, if none can."""
     if not rpm or not bearings:
         missing = ["the shaft speed (rpm)"] * (not rpm) + ["the bearing (bearing or orders)"] * (not bearings)
-        return f"To find and place bearing faults, add {' and '.join(missing)}."
+        wanted = "place bearing faults, and find faint ones" if rpm else "find and place bearing faults"
+        return f"To {wanted}, add {' and '.join(missing)}."
     fault_hz = _highest_hz(rpm, bearings)
     if rate_hz < MIN_RATE_ORDERS * fault_hz:
         return (
             f"A sample rate of {rate_hz:g} Hz is too low for faults at {fault_hz:.0f} Hz: "
             f"it takes at least {math.ceil(MIN_RATE_ORDERS * fault_hz)} Hz."
         )
-    needed_s = max(MIN_TURNS * 60 / rpm, MIN_LENGTH / rate_hz)
+    needed_s = max(FEWEST_TURNS * 60 / rpm, MIN_LENGTH / rate_hz)
     if length / rate_hz < needed_s:
         return (
             f"{length / rate_hz:.2g} s of signal is too short to place a fault at {rpm:.0f} rpm: "

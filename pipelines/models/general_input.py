@@ -13,14 +13,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pipelines.arrays import Floats, Integers
 from pipelines.bearings.orders import Orders
-from pipelines.measuring.envelope import MODE, PLAIN, WIDE
+from pipelines.measuring import envelope
 
 LAYOUT = 1  # stated in a model's card: any change to this file's channels needs a new number
 STEP = 1 / 300  # of the logarithmic axis; slip alone makes lines about this wide
 POSITIONS = 48  # so the axis spans the stated speed less and plus 8%
 AXIS = 3000  # steps from bin 1 up; it ends at bin 22,000
 MAINS_HZ = (50, 60, 100, 120, 300, 360)  # supply, magnetic pull and six-pulse rectifiers
-MAINS = 3  # a fourth view, which marks them
+WIDE, MODE, PLAIN, MAINS = range(4)  # three of the envelope's views, and one that marks the mains
 UNSEEN = -0.5  # where a line lies beyond what the sample rate shows
 
 # A line is at `multiple` times a base order, plus sidebands spaced by the shaft and by the cage.
@@ -81,6 +81,7 @@ def axis_position(bins: Floats) -> Floats:
 
 def on_log_axis(heights: Floats, bin_hz: float) -> Floats:
     """Map `envelope_heights` to (rows, 4, AXIS): the logarithm of each step's highest, and the mains."""
+    heights = heights[:, (envelope.WIDE, envelope.MODE, envelope.PLAIN)]
     first, further = _steps(heights.shape[-1])
     steps = len(first)
     highest = heights.take(first, axis=-1)

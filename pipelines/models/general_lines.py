@@ -6,8 +6,8 @@ import numpy as np
 
 from pipelines.arrays import Floats
 from pipelines.bearings.orders import PLACES
-from pipelines.measuring.envelope import MODE, VISIBLE_HEIGHT, WIDE
-from pipelines.models.general_input import LINES, MAINS, POSITIONS, RATIOS
+from pipelines.measuring.envelope import VISIBLE_HEIGHT
+from pipelines.models.general_input import LINES, MAINS, MODE, POSITIONS, RATIOS, WIDE
 from pipelines.models.model import Line
 
 VISIBLE = math.log(VISIBLE_HEIGHT)

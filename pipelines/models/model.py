@@ -16,9 +16,8 @@ class Assessment(NamedTuple):
     probabilities: Sequence[float] | None  # calibrated, one for each label; None if it cannot tell
     reason: str = ""  # why it cannot tell, as a sentence that says what would help
     inferences: int = 0
-    bearing: Bearing | None = None  # None from a model that does not tell bearings apart
+    bearing: Bearing | None = None  # None if the model tells no bearings apart, or more blocks would not help
     lines: Sequence[Line] = ()  # the likeliest place's first
-    strengths: Sequence[float] = ()  # of the fault lines of each of PLACES, if the model looks for lines
     details: Mapping[str, Any] = MappingProxyType({})  # the model's own, as plain JSON values
 
 
@@ -31,6 +30,7 @@ class Line(NamedTuple):
     harmonics: list[int]
     harmonic_heights_db: list[int]
     sidebands: int
+    growth: float | None = None  # over its usual height, if that is what speaks
 
 
 class Model(Protocol):

@@ -28,7 +28,7 @@ NOISE_G = 0.02
 
 def random_orders(rng: np.random.Generator) -> Orders:
     """Return a small ball bearing more often than not, and otherwise one with up to 24 rollers."""
-    if rng.random() < 0.15:
+    if rng.random() < 0.2:
         # Eight balls, as in many small motors, put the races' orders next to 3 and 5, or right on them.
         ratio = 0.25 if rng.random() < 0.2 else rng.uniform(0.22, 0.255)
         return orders_from_geometry(balls=8, ball_mm=ratio, pitch_mm=1.0)
@@ -156,8 +156,12 @@ class _Draw:
             sources.append(self.periodic(self.level(-16, 10), order, 1e-4, self.swing(1, 0.3 * (order == 2))))
         if self.chance(0.1):  # a belt's joint, or oil whirl
             sources.append(Hiss(self.level(-8, 6), self.path(), self.swing(rng.uniform(0.15, 0.9), 1)))
-        if self.chance(0.22):  # vanes, blades or pistons
-            vanes = float(rng.integers(3, 13))
+        beside_race = float(round(self.orders.outer if self.chance(0.6) else self.orders.inner))
+        if self.chance(0.06):  # a compressor's lobes, or pistons
+            lobes = beside_race if self.chance(0.7) else float(rng.integers(3, 10))
+            sources.append(self.periodic(self.level(-12, 10), lobes, 1e-4, self.swing(1, 0.4)))
+        if self.chance(0.22):  # vanes or blades
+            vanes = beside_race if self.chance(0.35) else float(rng.integers(3, 13))
             rush = (*self.swing(vanes, 1), *self.swing(1, 0.4))
             sources.append(Tones(self.level(-5, 15), ((1, 1), (2, 0.4), (3, 0.2)), order=vanes))
             sources.append(Hiss(self.level(-8, 10), self.path(), rush))

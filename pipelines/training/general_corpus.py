@@ -12,7 +12,7 @@ from pipelines.bearings.orders import PLACES
 from pipelines.denoise.vme import Vme
 from pipelines.measuring.envelope import envelope_heights, plan_of
 from pipelines.measuring.levels import measure
-from pipelines.models.general import MIN_TURNS
+from pipelines.measuring.shaft_speed import MIN_TURNS
 from pipelines.models.general_input import on_log_axis, place_orders
 from pipelines.signals.block import block_length
 from pipelines.signals.frame import WINDOW

@@ -10,14 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.arrays import Floats, Integers
-from pipelines.diagnosis.belief import DOUBLING
-from pipelines.measuring.envelope import MODE, WIDE
 from pipelines.models.general import LABELS
-from pipelines.models.general_input import LINES, MAINS, POSITIONS, STEP, place_orders, stack_lines
+from pipelines.models.general_input import (
+    LINES,
+    MAINS,
+    MODE,
+    POSITIONS,
+    STEP,
+    WIDE,
+    place_orders,
+    stack_lines,
+)
 from pipelines.models.general_lines import NOISE_STRENGTH, VISIBLE, comb_strengths
 from pipelines.simulation.population import random_orders
 from pipelines.training.general_corpus import Corpus
 
+DOUBLING = 4.0  # of a line's height, in power
 # A fault counts from where noise ends. Belts and oil whirl put lines near the cage's, so that needs more.
 FAULT_STRENGTH = NOISE_STRENGTH * np.array((1, 1, 1, DOUBLING))
 FAINT_STRENGTH = NOISE_STRENGTH * DOUBLING  # two places below this say that something is worn, but not what

@@ -281,7 +281,7 @@ def test_a_nameplate_speed_that_no_longer_holds_clears_nothing(instead):
 def test_a_race_fault_is_not_healthy_for_a_wrong_bearing(data):
     recording = open_recording(data / "mfpt" / "OuterRaceFault_vload_1.mat")
     verdict = diagnose(recording.frames(), general(["6208"]))
-    assert verdict.condition == "unknown" and "check the bearing's number" in verdict.summary
+    assert verdict.condition == "abnormal" and "check the bearing's number" in verdict.summary
 
 
 def test_a_fault_outlasts_two_days_of_a_light_load_that_no_level_shows():

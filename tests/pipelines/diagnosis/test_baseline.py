@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from pipelines.diagnosis.belief import USUAL_READINGS, UsualLines, add_evidence, believe
 from pipelines.diagnosis.watch import Watch
 from pipelines.errors import InputError
-from pipelines.models.model import Assessment
 from tests.support.judging import BLOCK, conditions, general, judged, simulated
 
 NO_BEARING = {"setup": general(bearings=()), "rpm": None}
@@ -95,22 +93,3 @@ def test_baseline_and_tuning_survive_a_restart_and_can_be_reset(healthy):
 def test_damaged_memory_is_refused(data):
     with pytest.raises(InputError, match="stored tuning and baseline"):
         Watch(general()).restore(data)
-
-
-@pytest.mark.parametrize(
-    ("learnt", "belief", "strength", "condition"),
-    [
-        (None, 0.7, 300, "unknown"),
-        (None, 0.99, 30, "outer_race"),
-        ((2, 0.0), 0.7, 30, "outer_race"),
-        ((30, 0.0), 0.7, 60, "healthy"),  # a faint line, no higher than ever
-        ((200, 0.0), 0.99, 300, "outer_race"),  # a new fault beside an old shaft line
-        ((200, 0.6), 0.99, 300, "unknown"),  # a look-alike that has always been there
-        ((200, 0.6), 0.7, 900, "outer_race"),
-    ],
-)
-def test_doubtful_lines_are_a_fault_only_if_they_have_grown(learnt, belief, strength, condition):
-    usual = learnt and UsualLines(USUAL_READINGS, learnt[1], [learnt[0], 0, 0, 0])
-    assessment = Assessment([1 - belief, belief, 0, 0, 0, 0, 0], strengths=[strength, 0, 0, 0])
-    logs = add_evidence(None, assessment.probabilities)
-    assert believe(logs, assessment, general().model.card, 3.0, usual).condition == condition

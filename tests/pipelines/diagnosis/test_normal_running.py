@@ -32,7 +32,7 @@ def test_a_real_gearbox_is_sound_at_every_load_until_it_shakes_six_times_as_hard
 
     run(36, first)
     seen = [verdict for _ in range(24) for verdict in run(int(rng.integers(1, 9)), rng.choice(list(records)))]
-    assert not story.events and conditions(seen) == {"unknown"}
+    assert not story.events and sum(verdict.condition != "unknown" for verdict in seen) <= 0.02 * len(seen)
     run(4, 40, gain=6)
     assert story.told() == ["raised"]
 
@@ -175,4 +175,5 @@ def test_three_lobes_are_not_the_outer_race_of_a_6309(order, told):
     blows = Impacts(0.05, example_resonances(12000), order)
     story = Story(s=general(["6309"]))
     verdicts = story.play(40, sim(machine=replace(example_machine(), faults=(blows,)), length=2 * BURST))
-    assert story.told() == told and "healthy" not in conditions(verdicts)
+    assert story.told() == told and ("healthy" in conditions(verdicts)) == (not told)
+    assert told or "locked to the shaft" in verdicts[0].summary

@@ -38,7 +38,8 @@ LOOK_ALIKES = {
 def test_places_each_fault_at_any_rate_with_a_speed_that_is_3_percent_off(condition, rate_hz, rpm):
     signal = Simulator(example_machine(condition, rate_hz=rate_hz, rpm=rpm)).read(4 * rate_hz)
     verdict = judged(signal, rate_hz=float(rate_hz), rpm=rpm * 1.03)[-1]
-    assert verdict.condition == condition
+    drowned = condition == "healthy" and rpm < 600  # a quarter of the example's signal is white noise
+    assert verdict.condition == ("unknown" if drowned else condition)
     assert verdict.rpm == pytest.approx(rpm, rel=0.012)
 
 
@@ -52,9 +53,7 @@ def test_look_alikes_are_no_fault_and_hide_no_fault(name):
     for condition in ("healthy", "outer_race"):
         machine = example_machine(condition)
         machine = replace(machine, background=(*machine.background, LOOK_ALIKES[name]))
-        unexplained = (
-            {"knocks": "abnormal", "a neighbour": "unknown"}.get(name) if condition == "healthy" else None
-        )
+        unexplained = "abnormal" if condition == "healthy" and name in ("knocks", "a neighbour") else None
         assert conditions(Simulator(machine).read(2 * BLOCK))[-1] == (unexplained or condition)
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 
-from pipelines.diagnosis.engine import examine
+from pipelines.denoise.vme import Vme
 from pipelines.diagnosis.setup import Setup
-from pipelines.diagnosis.watch import Watch
+from pipelines.measuring.measurement import Row, measure_rows
 from pipelines.models.general import LABELS
-from pipelines.models.general_lines import NOISE_STRENGTH
+from pipelines.models.general_input import on_log_axis, place_orders, stack_lines
+from pipelines.models.general_lines import NOISE_STRENGTH, comb_strengths
 from pipelines.models.loading import load_model
 from pipelines.signals.block import Block
 from pipelines.training.general_corpus import simulate_corpus
@@ -24,8 +25,11 @@ def test_targets_name_only_places_that_are_damaged_and_faint_faults_are_healthy(
 def test_white_noise_seldom_has_a_comb_of_the_strength_from_which_faults_count():
     noise = np.random.default_rng(0).standard_normal((1, 400 * BLOCK), dtype=np.float32)
     blocks = [Block(row[None], 12000.0, rpm=1797.0) for row in noise.reshape(-1, BLOCK)]
-    examined = examine([(Watch(general()), block) for block in blocks])
-    strongest = np.max([assessments[0][0].strengths for _, _, assessments in examined], axis=1)
+    measured, batch = measure_rows([Row(block, 0, Vme(), 162.0) for block in blocks])
+    ((rows, heights),), bin_hz = batch.envelopes, measured[0].bin_hz
+    places = np.tile(place_orders(general().bearings[0].orders), (len(rows), 1))
+    stack = stack_lines(on_log_axis(heights, bin_hz), rows, places, np.full(len(rows), 1797 / 60 / bin_hz))
+    strongest = comb_strengths(stack).max(axis=(1, 2))
     assert np.mean(strongest > NOISE_STRENGTH) < 0.01 < np.mean(strongest > NOISE_STRENGTH / 2)
 
 
