@@ -18,7 +18,7 @@ from pipelines.measuring.order_spectrum import FEWEST_TURNS, STEP, on_order_axis
 from pipelines.measuring.shaft_speed import MIN_TURNS
 from pipelines.signals.block import BLOCK_TURNS
 
-STIRRING = 0.6  # of the growth that counts: a line above this is no longer as ever
+STIRRING = 0.8  # of the growth that counts: a line above this is no longer as ever
 FIRST_DAY = 0.5  # what a line's height over the floor counts for, while it may be a sound bearing's own
 WITH_SHAFT = 0.6  # what growth counts for if the shaft's lines have grown as much
 ANY_ORDER = 0.7  # and if no stated bearing has that order, since it is then one of hundreds

@@ -19,6 +19,8 @@ OWN_HEIGHT = (
     0.5  # a line that was always there swings with the load: it must also grow by this power of itself
 )
 MOST_RISE = 1.5  # that one reading counts for, in the logarithm: one alone cannot reach GROWN
+LONE_SCATTER = 0.2  # of a comb in one reading
+MOST_SINKING = 0.1  # by which the floor sinks under a comb that only just counts
 WEIGHTS = (0.1, 0.25)  # of the newest reading: the least, and the most
 WEIGHT_OF_TURN = 1 / 30
 USUAL_READINGS = 20  # from which a past is firm enough to alarm against
@@ -91,14 +93,14 @@ class RecentLines:
 
         A `latest` reading that can be judged alone must bear them out.
         """
-        if _combs(self.rises).max() < least_share * GROWN:
+        if _combs(self.rises).max() < least_share * GROWN - MOST_SINKING:
             return []
         seen = self.rises[:, self.rises.any(axis=0)]  # a low sample rate leaves the higher orders at 0
         middle = np.median(seen, axis=1, keepdims=True)
         scatter = np.median(np.abs(seen - middle), axis=1, keepdims=True) * (_NORMAL_MAD / math.sqrt(3))
         combs = _combs(self.rises - middle)  # strong lines lift the floor, and so lower all else
         if latest is not None:
-            np.minimum(combs, 2 * maximum_filter1d(_combs(latest), 3), out=combs)
+            np.minimum(combs, 2 * (maximum_filter1d(_combs(latest), 3) - LONE_SCATTER), out=combs)
         shares = combs / np.maximum(SURE * scatter, GROWN)
         best, zones = shares.max(axis=0), shares.argmax(axis=0)
         peaks = np.flatnonzero(
