@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from pipelines.conditions import DAMAGED
 from pipelines.detectors.families import LISTED, OF_NOISE, UNLISTED
-from pipelines.detectors.impacts import HAMMERING
 from pipelines.detectors.knocks import knocks
 from pipelines.detectors.lubrication import SMOOTH_DB
 from pipelines.detectors.noise import Cause, Noise
+from pipelines.detectors.strikes import HAMMERING
 from pipelines.detectors.suspicion import Suspicion, added, strongest
 from pipelines.diagnosis import sentences
 from pipelines.diagnosis.appraisal import Appraisal
