@@ -77,6 +77,13 @@ def plain_combs(axis: AxisMeasurement, shaft_hz: float) -> list[Comb]:
     return sorted(firsts, key=lambda comb: -comb.swing)
 
 
+def deepest_line(axis: AxisMeasurement, shaft_hz: float) -> float:
+    """Return the greatest depth at any order that a race could have."""
+    assert axis.envelope is not None
+    low, high = (round(order * shaft_hz / axis.bin_hz) for order in RACE_ORDERS)
+    return float(axis.envelope[DEPTH, low:high].max(initial=0))
+
+
 def depth_at(axis: AxisMeasurement, frequency_hz: float) -> float:
     """Return the depth of the line at a frequency."""
     assert axis.envelope is not None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pipelines.bearings.fitting import race_at
 from pipelines.bearings.orders import PLACES, Bearing
 from pipelines.conditions import DAMAGED, PLACED
-from pipelines.detectors.combs import comb_near
+from pipelines.detectors.combs import comb_near, deepest_line, depth_at
 from pipelines.detectors.impacts import Impacts, other_line, unexplained_impacts
 from pipelines.detectors.locking import Rhythms
 from pipelines.detectors.observations import Observations
@@ -26,6 +26,7 @@ from pipelines.models.model import Line
 
 SUSPECT = LIKELY / 2  # a mean belief in damage from which its odd peak says nothing new
 OUTWEIGHS = 1.5  # a comb that swings this much more than its sideband is the fault's own
+RIVALS = 1.2  # and then its first line is at least this much deeper
 CAGE_REACH = 0.012  # belts and oil whirl crowd around a cage's rate, so its line must be this near
 SPEED_REACH = 0.06  # an estimate of the speed that is further off is another speed
 
@@ -129,7 +130,10 @@ def _is_its_own(belief: Belief, measured: AxisMeasurement, rhythms: Rhythms) -> 
         return near and strike.lock is None
     if not strike.is_free(sidebands=place != "outer"):
         return False
-    strongest = free_strike(measured, rhythms)
+    rivalled = deepest_line(measured, rhythms.shaft_hz) > RIVALS * depth_at(
+        measured, strike.comb.frequency_hz
+    )
+    strongest = free_strike(measured, rhythms) if rivalled else None
     if strongest and strongest.comb.swing > OUTWEIGHS * strike.comb.swing and is_sideband(strike, strongest):
         return race_at(strongest.order, bearing.orders) is not None
     return _explaining_rpm(measured, rhythms, strike.comb.frequency_hz, [bearing]) is None
@@ -142,7 +146,7 @@ def _explaining_rpm(
     for bearing in bearings:
         for shaft_hz in (frequency_hz / bearing.orders.outer, frequency_hz / bearing.orders.inner):
             other = abs(shaft_hz / rhythms.shaft_hz - 1) > SPEED_REACH
-            if other and max(comb_near(measured, shaft_hz).heights) > VISIBLE_HEIGHT:
+            if other and comb_near(measured, shaft_hz).heights[0] > VISIBLE_HEIGHT:
                 rpm = estimate_rpm(measured)
                 if rpm and abs(rpm / 60 / shaft_hz - 1) < SPEED_REACH / 3:
                     return rpm

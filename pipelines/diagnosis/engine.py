@@ -1,11 +1,14 @@
 """From blocks to verdicts. The daemon, `diagnose` and `evaluate` all come through `judge`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from pipelines.detectors.observations import Observations
 from pipelines.diagnosis.decision import decide
+from pipelines.diagnosis.limits import breaches_of, levels_of
 from pipelines.diagnosis.setup import Setup
+from pipelines.diagnosis.symptoms import MAX_FILLED
 from pipelines.diagnosis.verdict import Verdict
 from pipelines.diagnosis.watch import Watch
 from pipelines.measuring.measurement import AxisMeasurement, Measurement, Row, measure_rows
@@ -16,37 +19,44 @@ BATCH_SAMPLES = 800_000  # a batch has a fixed cost of about 30 windows; larger 
 LANES = 4  # rows that scipy transforms at once; each row left over costs nearly as much as those
 KEPT_BYTES = 32 << 20  # above all the arrays of one batch
 
+type Examined = tuple[Watch, Measurement, list[tuple[Assessment, ...]]]  # with none if it was only measured
+
 
 def judge(jobs: Sequence[tuple[Watch, Block]]) -> list[Verdict]:
     """Return a verdict for each block. One sensor's blocks must be in order; sensors may be mixed."""
     return [conclude(*each) for each in examine(jobs)]
 
 
-def examine(
-    jobs: Sequence[tuple[Watch, Block]],
-) -> list[tuple[Watch, Measurement, list[tuple[Assessment, ...]]]]:
-    """Do the array work, in batches. It adds to no evidence, so after a failure it can be done again."""
+def examine(jobs: Sequence[tuple[Watch, Block]], *, in_full: bool = False) -> list[Examined]:
+    """Do the array work, in batches. It adds to no evidence, so after a failure it can be done again.
+
+    Unless `in_full`, a block of a calm stream is only measured.
+    """
     _keep_freed_memory()
-    groups: dict[tuple[int, float, int], list[tuple[int, Setup, Row]]] = {}
+    groups: dict[tuple[int, float, int, bool], list[tuple[int, Setup, Row]]] = {}
+    ahead: dict[Watch, int] = {}
     for number, (watch, block) in enumerate(jobs):
-        setup = watch.setup
-        fault_hz = setup.model.envelope_hz(block.rpm, setup.bearings)
-        group = groups.setdefault((id(setup.model), block.rate_hz, block.samples.shape[1]), [])
+        setup, ahead[watch] = watch.setup, ahead.get(watch, -1) + 1
+        passes = not in_full and watch.calm.may_pass(ahead[watch])
+        fault_hz = None if passes else setup.model.envelope_hz(block.rpm, setup.bearings)
+        group = groups.setdefault((id(setup.model), block.rate_hz, block.samples.shape[1], passes), [])
         group += [
             (number, setup, Row(block, n, axis.denoiser, fault_hz))
             for n, axis in enumerate(watch.axes(block))
         ]
     measured: list[list[AxisMeasurement]] = [[] for _ in jobs]
     assessed: list[list[tuple[Assessment, ...]]] = [[] for _ in jobs]
-    for (_, _, length), group in groups.items():
+    for (_, _, length, passes), group in groups.items():
         size = batch_rows(length)
         for start in range(0, len(group), size):
             numbers, setups, rows = zip(*group[start : start + size], strict=True)
             axes, batch = measure_rows(rows)
-            assessments = setups[0].model.assess(batch, [setup.bearings for setup in setups])
-            for number, axis, its_assessments in zip(numbers, axes, assessments, strict=True):
+            for number, axis in zip(numbers, axes, strict=True):
                 measured[number].append(axis)
-                assessed[number].append(its_assessments)
+            if not passes:
+                assessments = setups[0].model.assess(batch, [setup.bearings for setup in setups])
+                for number, its_assessments in zip(numbers, assessments, strict=True):
+                    assessed[number].append(its_assessments)
     return [
         (watch, Measurement(block, tuple(axes)), assessments)
         for (watch, block), axes, assessments in zip(jobs, measured, assessed, strict=True)
@@ -57,8 +67,36 @@ def conclude(
     watch: Watch, measurement: Measurement, assessments: Sequence[tuple[Assessment, ...]]
 ) -> Verdict:
     """Return the verdict on one block that has been examined."""
+    block, calm = measurement.block, watch.calm
+    if calm.may_pass():
+        levels = levels_of([axis.reading for axis in measurement.axes], block.unit, watch.setup)
+        circumstances = _circumstances(watch, measurement)
+        if verdict := calm.passed(measurement, circumstances, levels, breaches_of(levels, watch.setup)):
+            watch.time_s = block.time_s
+            return verdict
+    if not assessments:
+        ((_, measurement, assessments),) = examine([(watch, block)], in_full=True)
+    if calm.span_s:
+        measurement = measurement._replace(block=replace(block, span_s=block.span_s + calm.span_s))
     seen = [Observations(measurement, index, bearings) for index, bearings in enumerate(assessments)]
-    return decide(watch, watch.axes(measurement.block), measurement, seen)
+    verdict = decide(watch, watch.axes(block), measurement, seen)
+    calm.judged(verdict, _circumstances(watch, measurement))
+    return verdict
+
+
+def _circumstances(watch: Watch, measurement: Measurement) -> tuple[object, ...] | None:
+    """Return all but the levels that a stream's verdict rests on, or None while anything is undecided."""
+    block, standing = measurement.block, []
+    if not block.streaming or block.flaw or watch.repair or any(a.reading.defect for a in measurement.axes):
+        return None
+    for other in watch.group:
+        for each in other.evidence.values():
+            if each.finding is not None and not each.clean:
+                standing.append((each.finding.id, each.finding.severity, each.finding.dismissal))
+            elif each.finding is not None or (each.count and not each.echo_of):
+                return None
+    signal = block.samples.shape, block.rate_hz, block.unit, block.axes, block.filled > MAX_FILLED
+    return watch.since_s, standing, signal, block.running, block.speed_unheard
 
 
 def batch_rows(length: int) -> int:

@@ -10,6 +10,7 @@ from pipelines.diagnosis import stored
 from pipelines.diagnosis.axis import Axis, Tuning
 from pipelines.diagnosis.baseline import Baseline, OperatingPoint
 from pipelines.diagnosis.belief import bearing_key
+from pipelines.diagnosis.calm import Calm
 from pipelines.diagnosis.evidence import Evidence
 from pipelines.diagnosis.finding import (
     ABILITY,
@@ -39,7 +40,7 @@ class Watch(Memory):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         self.group = [self]  # the watches of its machine's sensors: see MachineWatch
-        self.tones = ToneWatch()
+        self.tones, self.calm = ToneWatch(), Calm()
         self._setup = setup
         self._latest: list[Axis] = []
 
@@ -50,7 +51,7 @@ class Watch(Memory):
 
     @setup.setter
     def setup(self, setup: Setup) -> None:
-        old, self._setup = self._setup, setup
+        old, self._setup, self.calm = self._setup, setup, Calm()
         for axis in self.all_axes:
             if setup.model is not old.model:
                 axis.beliefs = {}
@@ -174,7 +175,7 @@ class Watch(Memory):
         """Forget all but the tuning, as for another machine or a sensor that was moved."""
         for axis in self.all_axes:
             axis.baseline, axis.beliefs, axis.onset, axis.recent = Baseline(), {}, None, None
-        self.evidence, self.repair = {}, None
+        self.evidence, self.repair, self.calm = {}, None, Calm()
 
     def dump(self) -> bytes:
         """Return its memory as versioned JSON."""
@@ -183,7 +184,7 @@ class Watch(Memory):
     def restore(self, data: bytes) -> None:
         """Undo `dump`, of this or an earlier version. Bad data raises `InputError`, and changes nothing."""
         vars(self).update(vars(stored.load(data, self._setup, self.method)))
-        self._latest = []
+        self._latest, self.calm = [], Calm()
 
     def _forget_tuning(self, axis: Axis) -> None:
         axis.denoiser, axis.tuning = DENOISERS[self.method].type(), None

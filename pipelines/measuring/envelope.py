@@ -43,6 +43,7 @@ VISIBLE_HEIGHT = 3.7  # times the floor: noise reaches it in about one bin in a 
 # Times the floor. Cutting lower loses the sidebands of a faint, regular fault; cutting higher lets steady
 # tones beat with each other. On simulated machines, 3 to 6 part damaged from sound equally well.
 TONE_HEIGHT = 4.0
+MODE_SHARE = 6  # a tuned mode lies within this part of the spectrum
 NOISE_SWING = 1.5  # times the floor: what noise adds to the highest of several bands, and is no depth
 
 _TINY = 1e-20
@@ -86,15 +87,14 @@ def envelope_heights(
     plan: Plan,
     denoisers: Sequence[Denoiser],
     warps: Sequence[float] = (),
-    magnitude: Floats | None = None,
 ) -> Floats:
     """Return the views (rows, PLAIN + 1, plan.kept). Heights are in units of the floor's mean.
 
-    `spectrum` is the `block_spectrum` of `samples`, and `magnitude` its absolute value. `warps` are the
-    stated changes of speed: a row that has none is searched for one.
+    `spectrum` is the `block_spectrum` of `samples`. `warps` are the stated changes of speed:
+    a row that has none is searched for one.
     """
     rows = len(spectrum)
-    magnitude = np.abs(spectrum) if magnitude is None else magnitude
+    magnitude = np.abs(spectrum)
     grouping, zones = _grouping(plan.bands)
     amplitudes = np.empty((rows, len(grouping) + 2, plan.kept), np.float32)
     amplitudes[:, -1] = magnitude[:, : plan.kept]
@@ -112,7 +112,11 @@ def envelope_heights(
     np.abs(grouped.view(np.complex64), out=amplitudes[:, :-2])
 
     points = plan.points * min(plan.bands, 2)
-    mode = np.abs(fft.ifft(_modes(samples, spectrum, plan, denoisers), points, overwrite_x=True))
+    mode = np.abs(
+        fft.ifft(
+            _modes(samples, spectrum, plan.width * min(plan.bands, 2), denoisers), points, overwrite_x=True
+        )
+    )
     mode *= mode
     _remove_mean(mode, taper_outline(plan.length, points) ** 2)
     unwarp(mode, warps)
@@ -134,6 +138,14 @@ def envelope_heights(
     ]
     depths.reshape(heights.shape).max(axis=1, initial=0, out=views[:, DEPTH])
     return views
+
+
+def denoised_kurtosis(samples: Floats, spectrum: Complexes, denoiser: Denoiser) -> float:
+    """Return the kurtosis of the envelope of what a denoiser keeps of one row. It is 2 for noise."""
+    width = fft.prev_fast_len(max(len(spectrum) // MODE_SHARE, 1))
+    (mode,) = _modes(samples[None], spectrum[None], width, [denoiser])
+    powers = np.square(np.abs(fft.ifft(mode, overwrite_x=True)), dtype=np.float64)
+    return max(float(len(powers) * (powers @ powers) / (powers.sum() ** 2 or 1)), 1.0)
 
 
 def _whiten(spectrum: Complexes, magnitude: Floats, bins: int) -> Complexes:
@@ -172,10 +184,9 @@ def _grouping(bands: int) -> tuple[Floats, list[slice]]:
     ), zones
 
 
-def _modes(samples: Floats, spectrum: Complexes, plan: Plan, denoisers: Sequence[Denoiser]) -> Complexes:
-    """Return two bands' worth of each row's denoised spectrum, where the most is kept."""
+def _modes(samples: Floats, spectrum: Complexes, width: int, denoisers: Sequence[Denoiser]) -> Complexes:
+    """Return `width` bins of each row's denoised spectrum, where the most is kept."""
     bins = spectrum.shape[1] - 1
-    width = plan.width * min(plan.bands, 2)
     modes = np.empty((len(spectrum), width), np.complex64)
     for row, denoiser in enumerate(denoisers):
         if isinstance(denoiser, Vme):  # a gain, which the block's own transform serves

@@ -61,7 +61,7 @@ def measure_rows(rows: Sequence[Row]) -> tuple[list[AxisMeasurement], Batch]:
     rate_hz, length = rows[0].block.rate_hz, rows[0].block.samples.shape[1]
     rpms, denoisers = [row.block.rpm for row in rows], [row.denoiser for row in rows]
     readings, samples, spectrum = measure([row.block.samples[row.axis] for row in rows], rate_hz, rpms)
-    magnitude, bin_hz = np.abs(spectrum), bin_width_hz(spectrum, rate_hz)
+    bin_hz = bin_width_hz(spectrum, rate_hz)
     groups: dict[Plan, list[int]] = {}
     for number, row in enumerate(rows):
         if row.fault_hz is not None and length >= MIN_LENGTH:
@@ -74,9 +74,7 @@ def measure_rows(rows: Sequence[Row]) -> tuple[list[AxisMeasurement], Batch]:
         blocks = [rows[number].block for number in numbers]
         warps = [block.rpm_change / block.rpm if block.rpm else 0.0 for block in blocks]
         its_denoisers = [denoisers[number] for number in numbers]
-        heights = envelope_heights(
-            samples[picked], spectrum[picked], plan, its_denoisers, warps, magnitude[picked]
-        )
+        heights = envelope_heights(samples[picked], spectrum[picked], plan, its_denoisers, warps)
         shaft_bins = [(block.rpm or 0.0) / 60 / bin_hz for block in blocks]
         found = true_speeds(heights, spectrum[picked], shaft_bins, bin_hz)
         for number, block, views, speed in zip(numbers, blocks, heights, found, strict=True):

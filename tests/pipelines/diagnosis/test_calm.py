@@ -1,0 +1,75 @@
+"""A stream that has not changed is judged only now and then, and loses nothing by it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pipelines.diagnosis.calm import PASSED, SETTLED
+from pipelines.diagnosis.machine import repair
+from pipelines.diagnosis.offline import play
+from pipelines.diagnosis.setup import Limit
+from pipelines.diagnosis.watch import Watch
+from pipelines.signals.block import Block
+from tests.support.judging import BLOCK, general, simulated
+
+BLOCK_S = BLOCK / 12000
+
+
+@pytest.fixture(scope="module")
+def sound():
+    return simulated(blocks=32).reshape(-1, BLOCK)
+
+
+@pytest.fixture(scope="module")
+def fault():
+    return simulated("outer_race", 8, seed=1).reshape(-1, BLOCK)
+
+
+def streamed(watch, rows, at_once=1, **stated):
+    first = round(watch.time_s / BLOCK_S) + 1
+    stated = {"rpm": 1797.0, "span_s": BLOCK_S, "streaming": True} | stated
+    blocks = (
+        Block(row[None], 12000.0, "g", time_s=n * BLOCK_S, **stated) for n, row in enumerate(rows, first)
+    )
+    return [verdict for _, verdict in play(blocks, watch, at_once=at_once)]
+
+
+def test_each_block_has_its_own_levels_and_all_its_time_counts_though_few_go_through_the_network(sound):
+    watch = Watch(general())
+    seen = streamed(watch, sound)
+    assert sum(verdict.inferences for verdict in seen) <= SETTLED + len(sound) // PASSED + 2
+    np.testing.assert_allclose([verdict.levels.rms_g for verdict in seen], sound.std(axis=1), rtol=1e-3)
+    (state,) = watch.axes_by_name[""].baseline.states
+    assert state.age_s + watch.calm.span_s == pytest.approx(len(sound) * BLOCK_S)
+
+
+@pytest.mark.parametrize("before", [17, 20, 23])
+def test_a_clear_fault_at_an_unchanged_level_is_raised_within_eight_seconds(sound, fault, before):
+    watch = Watch(general())
+    assert not streamed(watch, sound[:before])[-1].inferences
+    seen = streamed(watch, fault[:3] * (sound.std() / fault.std()))
+    assert seen[-1].findings[0].fault == "outer_race"
+
+
+def test_a_backlog_gives_the_verdicts_of_real_time(sound, fault):
+    rows = np.concatenate([sound[:21], fault, sound[21:]])
+    live, backlog = (
+        [(v.condition, v.inferences, len(v.findings)) for v in streamed(Watch(general()), rows, at_once)]
+        for at_once in (1, 8)
+    )
+    assert [each[::2] for each in live] == [each[::2] for each in backlog] and live[:21] == backlog[:21]
+
+
+@pytest.mark.parametrize("what", ["speed", "stop", "setup", "repair", "limit"])
+def test_a_block_is_judged_as_soon_as_anything_else_differs(sound, what):
+    limit = Limit(warning=1.01 * float(sound[:20].std(axis=1).max()))
+    watch = Watch(general(limits={"rms_g": limit}))
+    assert not streamed(watch, sound[:20])[-1].inferences
+    if what == "setup":
+        watch.setup = replace(watch.setup, bearings=general(["6203"]).bearings)
+    elif what == "repair":
+        repair(watch, watch.time_s)
+    stated = {"speed": {"rpm": 1850.0}, "stop": {"running": False}}.get(what, {})
+    (verdict,) = streamed(watch, sound[20:21] * (1.04 if what == "limit" else 1), **stated)
+    assert verdict.inferences
