@@ -14,7 +14,7 @@ KNOCKING = 5.0  # a kurtosis that smooth running never has
 STRONG = 8.0  # times the floor: a lower line is not worth pointing out
 PERIODIC = 6.0  # times the floor: impacts with such a line have a rhythm
 RHYTHMIC_SHARE = 0.25  # of the envelope's swing that lies in lines: random blows stay under it
-HARD_DEPTH = 2 / 3 * DEEP  # which will do when the waveform hammers
+HARD_SHARE = 2 / 3  # of DEEP, which will do when the waveform hammers
 RHYTHM_HZ = 400.0  # or, on a fast shaft, RHYTHM_ORDERS
 RHYTHM_ORDERS = 12.0
 CAGE_ORDERS = (0.35, 0.47)  # a cage's lines crowd too closely to be a rhythm that explains anything
@@ -46,7 +46,7 @@ def unexplained_impacts(
     if axis.envelope is None:
         return None
     kurtosis, strike = axis.reading.kurtosis, rhythms and free_strike(axis, rhythms, any_bearing=any_bearing)
-    if rhythms and strike and strike.comb.depth >= (HARD_DEPTH if strike.hard else DEEP):
+    if rhythms and strike and strike.comb.depth >= DEEP * (HARD_SHARE if strike.hard else 1):
         magnetic = rhythms.may_be_magnetic(strike.comb.frequency_hz)
         return Impacts(other_line(strike), not magnetic or kurtosis > KNOCKING, not magnetic)
     line = other_line(strike) if strike and strike.comb.heights[0] > STRONG else None

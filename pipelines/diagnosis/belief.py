@@ -16,7 +16,7 @@ SURELY_DAMAGED = 0.9  # with no likely place, this much belief in damage is `abn
 PLAIN_DAMAGE = 0.99  # a tenth of the doubt that a card allows: such a block needs no second one to be sure
 IMPULSIVE_KURTOSIS = 4.0  # Gaussian noise has 3, and smooth machines stay near it
 # The odds of damage that a race's comb takes are this power of how far its depth falls short of DEEP. The
-# ripple of sound bearings on public rigs stays under that at every depth (benchmarks/general_accuracy.py).
+# ripple of sound bearings on public rigs stays under that at every depth (benchmarks/bearing_accuracy.py).
 SHALLOW_POWER = 8.0
 
 
