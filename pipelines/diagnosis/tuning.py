@@ -8,7 +8,7 @@ from pipelines.denoise.methods import DENOISERS
 from pipelines.diagnosis.axis import Axis
 from pipelines.measuring.levels import BAND_EDGES, KURTOSIS, OVERALL
 
-RETUNE_S = 6 * 3600.0  # the slow timer
+RETUNE_S = 24 * 3600.0  # the slow timer
 MIN_RETUNE_S = 10.0
 MOVED_DB = 4.0  # a band's share of the power; steady machines stay within 2 dB from block to block
 RATE_TOLERANCE = 0.02  # sensors that measure their own rate report values this far apart

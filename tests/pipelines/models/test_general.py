@@ -109,7 +109,7 @@ def test_a_sensor_is_retuned_when_its_spectrum_moves_and_on_a_slow_timer():
             watch.adopt(job.run())
         return job is not None
 
-    steps = [("healthy", 2), ("healthy", 60), ("ball", 120), ("ball", 180), ("ball", 30_000)]
+    steps = [("healthy", 2), ("healthy", 60), ("ball", 120), ("ball", 180), ("ball", 90_000)]
     assert [wants_tuning(*step) for step in steps] == [True, False, True, False, True]
 
 
