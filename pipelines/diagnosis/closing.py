@@ -95,10 +95,11 @@ def follow_loudest(watch: Watch, block: Block, judged: Sequence[Appraisal]) -> N
 
 
 def excused(watch: Watch, verdict: Verdict) -> Verdict:
-    """Return the verdict as `unknown` if its only damage has been dismissed."""
+    """Return the verdict as `unknown` if the damage that it shows, its own or a neighbour's, has been dismissed."""
     if verdict.findings or verdict.severity is None or verdict.condition not in DAMAGED:
         return verdict
-    if not any(finding.kind == DAMAGE for _, finding, _ in _dismissed(watch)):
+    dismissed = {finding.id for each in watch.group for _, finding, _ in _dismissed(each) if finding.kind == DAMAGE}
+    if not any(_finding_id(evidence) in dismissed for evidence in watch.evidence.values()):
         return verdict
     summary = f"{verdict.summary.partition(';')[0].removesuffix('.')}. {DISMISSED}"
     condition = "abnormal" if verdict.breaches else "unknown"

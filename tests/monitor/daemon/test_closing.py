@@ -116,3 +116,18 @@ def test_a_repair_and_a_removal_with_no_alarm_keep_their_notes(daemon):
         ("forgotten", "scrapped", ""),
         ("repaired", "new seals", "7"),
     ]
+
+
+def test_a_neighbour_that_hears_a_dismissed_fault_raises_nothing_either(tmp_path):
+    on_fan = {"machine": "fan", "bearing": "6205"}
+    with SteppedDaemon(tmp_path, machines={"fan": {}}, sensors={"de": on_fan, "nde": on_fan}) as daemon:
+        signals = Signals()
+        for number in range(12):
+            daemon.wait(HOUR_S)
+            for name, gain in (("de", 1.0), ("nde", 0.3)):
+                daemon.send(name, gain * signals("outer_race", BURST), time=daemon.date_s - 2)
+            daemon.wait(30)
+            if number == 5:
+                assert close(daemon, "nothing")[0].heard_at == ("de", "nde")
+        assert daemon.ask("alarms") == []
+        assert {daemon.verdict(name).condition for name in ("de", "nde")} == {"unknown"}

@@ -69,6 +69,10 @@ def test_a_removed_sensor_keeps_its_history_and_its_waveform(scene):
     ("path", "body", "status", "cause"),
     [
         ("history?sensor=never", None, 404, "no sensor 'never'"),
+        ("report.html?tz=Europe", None, 400, "tz"),
+        ("trend.csv?tz=/etc/hostname", None, 400, "tz"),
+        ("report.html?since=9999-12-31T23:00:00-12:00", None, 400, "future"),
+        ("alarms/0/work-order.html", None, 404, "no alarm"),
         ("history?before=soon", None, 400, "before"),
         ("alarms?since=2027-01-02T00:00:00Z&until=2026-01-02T00:00:00Z", None, 400, "later than"),
         ("alarms/0/close", {"found": "nothing"}, 404, "no alarm '0'"),
