@@ -13,6 +13,7 @@ from monitor.facade.views import SensorView
 from pipelines.conditions import DAMAGED
 from pipelines.diagnosis.baseline import DAY_S
 from pipelines.diagnosis.finding import SENSOR_FAULT
+from pipelines.diagnosis.forecast import DEVELOPING_DB
 from pipelines.diagnosis.outlook import Outlook
 
 # Worst first. A `blind` sensor is silent, faulty or cut off, so nothing is known of its bearing.
@@ -35,6 +36,7 @@ TIME_STEP = 1.25
 
 # What stands in for the time of a fault that has no rate: a month to the next planned stop, or else a year.
 UNEVEN_S, RESTING_S = 30 * DAY_S, 365 * DAY_S
+SUBSIDED_S = 20 * RESTING_S  # last at any criticality: levels that are back to normal suggest a repair
 
 
 class MachineView(NamedTuple):
@@ -166,8 +168,12 @@ def _urgency(name: str, standing: Standing, sensors: list[SensorView]) -> tuple[
 
 def _time_s(outlook: Outlook | None) -> float:
     """Return the time until a finding is critical or, once it is, until it is twice as bad."""
-    if outlook is None or outlook.doubling_s is None:
-        return UNEVEN_S if outlook and outlook.pace == "rising unevenly" else RESTING_S
+    if outlook is None:
+        return RESTING_S
+    if outlook.pace == "falling" and outlook.over_db < DEVELOPING_DB:
+        return SUBSIDED_S
+    if outlook.doubling_s is None:
+        return UNEVEN_S if outlook.pace == "rising unevenly" else RESTING_S
     return min(max(outlook.forecast.likely_s if outlook.forecast else outlook.doubling_s, 1), RESTING_S / 2)
 
 

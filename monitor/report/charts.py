@@ -20,6 +20,7 @@ HEADROOM = 1.15
 LABEL_WIDTH = 6  # pixels that a character of a mark's label takes, at most
 FUTURE = 0.6  # of the past, that a trend gives to its forecast at most
 MOST_TICKS = 7
+GAP_STEPS = 8  # times the usual step between readings: no line is drawn across a longer stop
 _TIME_STEPS_S = (
     60,
     300,
@@ -40,7 +41,7 @@ class Tick(NamedTuple):
 
 @dataclass(slots=True)
 class Chart:
-    """Its vertical axis starts at 0. Shapes are the `points` of SVG polylines."""
+    """Its vertical axis starts at 0. `trace` is an SVG path, and the other shapes are lists of points."""
 
     title: str
     width: int
@@ -57,7 +58,7 @@ class Chart:
     @property
     def y_ticks(self) -> list[Tick]:
         """Round values."""
-        return [Tick(self.y(value), f"{value:g}") for value in _round_values(self.top, 4)]
+        return [Tick(self.y(value), f"{value:g}") for value in _round_values(self.top, 5)]
 
     def x(self, value: float) -> float:
         """Return where a value lies across it."""
@@ -75,8 +76,11 @@ class Chart:
         """Make the trace, of the highest value in each column of pixels. `xs` ascend."""
         across, values = np.asarray(xs, float), np.asarray(ys, float)
         columns = ((across - self.left) / (self.right - self.left) * self.width).astype(int)
-        _, starts = np.unique(columns, return_index=True)
-        self.trace = self.points(zip(across[starts], np.maximum.reduceat(values, starts), strict=True))
+        columns, starts = np.unique(columns, return_index=True)
+        steps = np.diff(columns, prepend=columns[0])
+        breaks = np.flatnonzero(steps > GAP_STEPS * max(np.median(steps), 2))
+        pieces = np.split(np.column_stack((across[starts], np.maximum.reduceat(values, starts))), breaks)
+        self.trace = "".join(f"M{self.points(piece.tolist())}h0" for piece in pieces)
 
     def mark(self, marks: Iterable[tuple[float, str]]) -> None:
         """Add upright lines. A label that would overprint the one before it is left out."""

@@ -59,9 +59,9 @@ async def plant_report(facade: Facade, since_s: float, clock: WallClock) -> str:
         changed=[a for a in in_period if a.kind not in BLINDING and (a.cleared_s or a.raised_s) >= since_s],
         work=[entry for entry in entries[::-1] if entry.kind != "closed"],
         sections=sections,
-        unjudged=list(_unjudged(machines, now_s)),
+        unjudged=_by_reason(_unjudged(machines, now_s)),
         outages=_outages((a for a in in_period if a.kind in BLINDING), since_s, now_s),
-        limits=_limits(machines),
+        limits=_by_reason((view, limit) for view in views for limit in view.verdict.not_watched),
     )
 
 
@@ -98,11 +98,10 @@ def _outages(alarms: Iterable[Alarm], since_s: float, now_s: float) -> list[tupl
     return sorted(((*key, len(each), sum(each)) for key, each in spans_s.items()), key=lambda row: -row[3])
 
 
-def _limits(machines: Sequence[MachineView]) -> dict[str, list[str]]:
+def _by_reason(reasons: Iterable[tuple[SensorView, str]]) -> dict[str, list[str]]:
     sensors = defaultdict(list)
-    for view in (view for machine in machines for view in machine.sensors):
-        for limit in view.verdict.not_watched:
-            sensors[limit].append(view.name)
+    for view, reason in reasons:
+        sensors[reason].append(view.name)
     return sensors
 
 

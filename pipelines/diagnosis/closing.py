@@ -95,10 +95,12 @@ def follow_loudest(watch: Watch, block: Block, judged: Sequence[Appraisal]) -> N
 
 
 def excused(watch: Watch, verdict: Verdict) -> Verdict:
-    """Return the verdict as `unknown` if the damage that it shows, its own or a neighbour's, has been dismissed."""
+    """Return the verdict as `unknown` if the damage that it shows or hears has been dismissed."""
     if verdict.findings or verdict.severity is None or verdict.condition not in DAMAGED:
         return verdict
-    dismissed = {finding.id for each in watch.group for _, finding, _ in _dismissed(each) if finding.kind == DAMAGE}
+    dismissed = {
+        finding.id for each in watch.group for _, finding, _ in _dismissed(each) if finding.kind == DAMAGE
+    }
     if not any(_finding_id(evidence) in dismissed for evidence in watch.evidence.values()):
         return verdict
     summary = f"{verdict.summary.partition(';')[0].removesuffix('.')}. {DISMISSED}"

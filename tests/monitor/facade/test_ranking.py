@@ -56,10 +56,10 @@ def test_an_old_or_doubted_verdict_is_not_healthy_and_a_shelved_alarm_still_coun
     assert standing_of(shelved, NOW_S) == "critical"
 
 
-def growing(name, severity, days=None, **changes):
+def growing(name, severity, days=None, pace="not growing", **changes):
     """A fault that doubles in so many days, and takes as long to be critical."""
     plain = view(name, "ball", alarm=("damage", severity, {"fault": "ball"}), **changes)
-    outlook = Outlook("developing", NOW_S, -6.0, "not growing")
+    outlook = Outlook("developing", NOW_S, -9.0, pace)
     if days:
         forecast = Forecast(*(days * 86_400 * factor for factor in (0.5, 1, 3)))
         outlook = outlook._replace(
@@ -79,6 +79,8 @@ def test_growth_orders_machines_of_one_severity_and_criticality_hastens_it():
         growing("v", "warning", 8),
         growing("u", "warning", 8, criticality="low"),
         growing("t", "warning", criticality="high"),
+        growing("s", "warning", criticality="low"),
+        growing("r", "warning", pace="falling", criticality="high"),
     ]
     machines = ranked_machines(views[::-1], NOW_S)
     assert [machine.name for machine in machines] == [each.name for each in views]

@@ -128,7 +128,11 @@ def test_a_gearbox_with_a_fault_on_each_shaft_has_two_alarms(tmp_path, broker, p
         assert len(raised) == 2
         assert {alarm["sensor"]: alarm["fault"] for alarm in alarms_of(daemon)} == faults
         assert {alarm["machine"] for alarm in alarms_of(daemon)} == {"box"}
-        assert len(daemon.api("machines/box/repaired", {})["cleared"]) == 2
+        closed = daemon.api(f"alarms/{raised[0]['id']}/close", {"found": "confirmed"})
+        assert daemon.api(f"alarms/{closed['id']}")["found"] == "confirmed"
+        assert daemon.api("machines/box/journal", {"event": "greased"})["machine"] == "box"
+        assert "Greased" in daemon.request("/api/v1/report.html")[1]
+        assert len(daemon.api("machines/box/repaired", {})["cleared"]) == 1
 
 
 def test_a_dead_worker_is_shown_and_restarted_and_none_outlives_its_parent(tmp_path, broker, plant):
