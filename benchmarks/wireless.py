@@ -54,7 +54,7 @@ def send_bursts(daemon, plant, sensors, ahead, seed):
         return (daemon.api("status")["windows"] - before) // WINDOWS
 
     for number in range(sensors):
-        if number % 20 == 0:
+        if number % 20 == 0 and number > ahead:
             wait_for(lambda: number - judged() <= ahead, 120)  # noqa: B023
         plant.publish(f"s{number}", payloads[number % len(payloads)])
     wait_for(lambda: judged() >= sensors, 120)

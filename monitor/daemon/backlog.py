@@ -12,7 +12,7 @@ SHED_TO = 0.9  # of the bound, so that whole stretches go, and seldom
 
 
 class Backlog[Owner: Hashable]:
-    """Sensors take turns. A sensor's newest block is never shed: its cutter holds that memory anyway."""
+    """Sensors take turns. A sensor's newest block is never shed: it may be the only one for hours."""
 
     def __init__(self) -> None:
         self.blocks = self.samples = 0

@@ -15,6 +15,7 @@ from monitor.daemon import systemd
 from monitor.daemon.backlog import Backlog
 from monitor.daemon.clocks import TICK_S, ListeningClock
 from monitor.daemon.facade import DaemonFacade
+from monitor.daemon.heap import HeapTrimmer
 from monitor.daemon.intake import Intake
 from monitor.daemon.judging import Judging
 from monitor.daemon.reloading import Reloader
@@ -194,6 +195,7 @@ class Daemon:
             )
 
     async def _keep_house(self) -> None:
+        heap = HeapTrimmer()
         while True:
             for _ in range(SILENCE_TICKS):
                 await asyncio.sleep(TICK_S)
@@ -201,6 +203,7 @@ class Daemon:
                 self.fleet.save_some(SENSORS_A_TICK)
                 self.states.resend_some(SENSORS_A_TICK)
             self._go_round(hearing=self.connection.status.reason in ("ok", "publish_refused"))
+            heap.tick(self._intake.bytes, busy=self._intake.is_busy)
 
     def _go_round(self, *, hearing: bool) -> None:
         self._silence.call(self._clock.now(), hearing=hearing)

@@ -4,10 +4,12 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from monitor.config.schema import Config
 from monitor.daemon.backlog import Backlog
 from monitor.daemon.clocks import ListeningClock
+from monitor.daemon.spilling import spilled
 from monitor.facade.views import Counters
 from monitor.health import Health
 from monitor.ingest.router import Router
@@ -21,6 +23,8 @@ from pipelines.signals.cutter import IDLE_S
 LOG_EVERY_S = 60.0  # for each reason
 LOGS_AT_ONCE = 3  # so that one bad sensor does not hide the next
 OVERLOAD_SHOWN_S = 60.0  # after the last block that was shed: several scrapes
+SPILL_SAMPLES = 8_000_000  # that wait, beyond which bursts wait on the disk: about a second of judging
+BURST_BYTES = 1 << 16  # a smaller message is not worth a file
 LONG_MESSAGE_BLOCKS = 4  # such a message is a whole burst: its end need not wait for as long as it lasted
 
 log = logging.getLogger(__name__)
@@ -51,6 +55,7 @@ class Intake:
         )
         self.queued = asyncio.Event()
         self.bytes = 0
+        self._folder = config.state_dir
         self._fleet, self._backlog, self._clock = fleet, backlog, clock
         self._counters, self._health = counters, health
         self._sending: dict[Sensor, None] = {}  # whose cutters may hold the end of a burst, in order
@@ -62,6 +67,11 @@ class Intake:
         """The messages that the broker has sent, whoever's they were."""
         return self._counters.messages + self._counters.of_others
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether some signal has yet to be judged."""
+        return bool(self._sending or self._backlog.blocks)
+
     def receive(self, topic: str, payload: bytes, retained: bool, arrival_s: float) -> None:
         """Take a message. Whatever is in it, it is counted and harms no other."""
         self._counters.messages += 1
@@ -72,6 +82,8 @@ class Intake:
         try:
             for name, frame in self.router.route(topic, payload, retained, now_s):
                 sensor = self._fleet.sensors.get(name) or self._fleet.add(name, now_s)
+                if len(payload) > BURST_BYTES and self._is_rush(sensor, frame.samples.size):
+                    frame.samples = spilled(frame.samples, self._folder)
                 try:
                     blocks = sensor.cutter.push(frame, self._time_s)
                 except Dropped as dropped:  # one message may speak for several sensors
@@ -127,11 +139,17 @@ class Intake:
                 if not sensor.cutter.cadence.streaming:
                     sensor.cutter.release()
 
+    def _is_rush(self, sensor: Sensor, samples: int) -> bool:
+        """Whether many such bursts are in the cutters, which wait to see that they have ended."""
+        return samples * len(self._sending) > SPILL_SAMPLES and not sensor.cutter.cadence.streaming
+
     def _queue(self, sensor: Sensor, blocks: list[Block], arrival_s: float) -> None:
         if sensor.cutter.breaks:
             self._counters.breaks.update(sensor.cutter.breaks)
             sensor.cutter.breaks.clear()
         for block in blocks:
+            if self._backlog.samples > SPILL_SAMPLES and not block.streaming and sensor not in self._backlog:
+                block = replace(block, samples=spilled(block.samples, self._folder))
             if shed := self._backlog.put(sensor, block, arrival_s):
                 for owner, lost in shed:
                     owner.windows_lost += lost.windows

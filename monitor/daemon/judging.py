@@ -26,6 +26,8 @@ from pipelines.signals.block import Block
 COLLECT_S = 0.19  # at most, for a batch to fill: full ones are cheaper, yet a verdict is due in 0.25 s
 BATCH_BLOCKS = 32
 READING_SHARE = 3.0  # times a slice's length, that a broker with messages waiting is given after it
+LONG_SLICE_S = 0.05  # a request takes several turns of the loop, and must not wait for such a slice at each
+ANSWERING_S = 0.003  # enough for those turns
 WAITING_MESSAGES = 15  # at one go, they show that more wait: Mosquitto keeps 20 in flight
 ERROR_SHOWN_S = 60.0
 
@@ -57,7 +59,10 @@ class Judging:
             await self._collect()
             began_s = time.monotonic()
             self.judge_some()
-            await self._read_for(READING_SHARE * (time.monotonic() - began_s))
+            slice_s = time.monotonic() - began_s
+            if slice_s > LONG_SLICE_S:
+                await asyncio.sleep(ANSWERING_S)
+            await self._read_for(READING_SHARE * slice_s)
 
     def judge_some(self) -> None:
         """Judge one batch. A block must be waiting."""

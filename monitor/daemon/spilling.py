@@ -1,0 +1,28 @@
+"""Moves a waiting burst out of memory, for when a whole plant's sensors send at once."""
+
+import mmap
+import shutil
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from monitor.store.signal_file import RESERVE_BYTES
+from pipelines.arrays import Floats
+
+
+def spilled(samples: Floats, folder: Path) -> Floats:
+    """Return the samples in a nameless file, which goes with them. If that fails, as they are.
+
+    The kernel writes such a file out only if it needs the memory, or after half a minute.
+    """
+    try:
+        if shutil.disk_usage(folder).free < RESERVE_BYTES:
+            return samples
+        with TemporaryFile(dir=folder) as file:
+            file.write(np.ascontiguousarray(samples).data)
+            file.flush()
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY, trackfd=False)
+    except OSError:
+        return samples
+    return np.ndarray(samples.shape, samples.dtype, mapped)
