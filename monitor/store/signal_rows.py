@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pipelines.diagnosis.baseline import DAY_S, SPEED_REACH
 from pipelines.diagnosis.snapshot import Snapshot, pack, unpack
 
-LATEST, BASELINE, SERIES = "latest", "baseline", "series"  # any other reason is an event's
+# Any other reason is an event's. A SIGN is the latest onset of evidence that has not yet led to an alarm.
+LATEST, BASELINE, SERIES, SIGN = "latest", "baseline", "series", "sign"
 
 # The series has the first signal of each period: (reason, the period's days, how many of the series'
 # newest signals may be of that kind). Age is counted in signals, so that a wrong clock can wipe nothing.
@@ -55,8 +56,8 @@ def keep(db: sqlite3.Connection, name: str, snapshot: Snapshot, reason: str, ala
         reason = _unfilled_period(db, name, time_s)
     elif reason == BASELINE and any(_speed_gap(rpm, other) == 0 for _, other in _baselines(db, name)):
         reason = ""
-    elif reason == LATEST:
-        drop(db, name, LATEST)
+    elif reason in (LATEST, SIGN):
+        drop(db, name, reason)
     if not reason:
         return
     if not db.execute(f"SELECT 1 FROM signals WHERE {_OF_A_SIGNAL}", (name, time_s)).fetchone():
@@ -67,10 +68,10 @@ def keep(db: sqlite3.Connection, name: str, snapshot: Snapshot, reason: str, ala
         _thin(db, name)
 
 
-def keep_latest(db: sqlite3.Connection, name: str, reason: str, alarm_id: str) -> None:
-    """Give the latest stored signal another reason to stay."""
+def keep_also(db: sqlite3.Connection, name: str, kept_as: str, reason: str, alarm_id: str) -> None:
+    """Give the signal that is kept for one reason another."""
     query = "REPLACE INTO reasons SELECT sensor, time_s, ?, ? FROM reasons WHERE sensor = ? AND reason = ?"
-    db.execute(query, (reason, alarm_id, name, LATEST))
+    db.execute(query, (reason, alarm_id, name, kept_as))
 
 
 def drop(db: sqlite3.Connection, name: str, reason: str) -> None:
@@ -87,7 +88,7 @@ def give_up(db: sqlite3.Connection) -> Iterator[None]:
     """Let go of one reason for each step, the least important first and among equals the oldest."""
     ranked = db.execute(
         """SELECT * FROM reasons ORDER BY CASE reason
-            WHEN 'day' THEN 0 WHEN 'week' THEN 1 WHEN 'month' THEN 2
+            WHEN 'sign' THEN 0 WHEN 'day' THEN 0 WHEN 'week' THEN 1 WHEN 'month' THEN 2
             WHEN 'latest' THEN 4 WHEN 'baseline' THEN 5 ELSE 3 END, time_s LIMIT 10000"""
     ).fetchall()
     for row in ranked:

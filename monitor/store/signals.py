@@ -9,7 +9,7 @@ from pathlib import Path
 
 from monitor.store import signal_rows
 from monitor.store.signal_file import SignalFile
-from monitor.store.signal_rows import BASELINE, LATEST, SERIES, SignalEntry
+from monitor.store.signal_rows import BASELINE, LATEST, SERIES, SIGN, SignalEntry
 from pipelines.diagnosis.baseline import DAY_S, SPEED_REACH
 from pipelines.diagnosis.snapshot import Snapshot
 from pipelines.diagnosis.verdict import Verdict
@@ -17,6 +17,7 @@ from pipelines.diagnosis.verdict import Verdict
 HELD_BYTES = 8 << 20  # of the latest bursts, for all sensors together
 HELD_S = 600.0  # between writes of those: a sensor that sends every few seconds must not wear the flash
 SOUND_DAMAGE = 0.2  # see Verdict.damage
+LAPSES = 3  # readings below that, which part an earlier sign from the next
 
 
 class SignalStore:
@@ -30,6 +31,9 @@ class SignalStore:
         # What has been offered to the file, which knows whether it has the like: by sensor.
         self._days: dict[str, float] = {}
         self._speeds: dict[str, set[int | None]] = {}
+        self._signs: dict[
+            str, tuple[int, float]
+        ] = {}  # readings since the latest, and when one was last kept
         self._repaired_s: dict[str, float] = {}  # of those that have not run since
 
     def observe(self, name: str, snapshot: Snapshot) -> None:
@@ -51,16 +55,19 @@ class SignalStore:
         is_new = speed not in self._speeds.get(name, ())
         if is_new and _is_sound(verdict) and self._keep(name, snapshot, BASELINE):
             self._speeds.setdefault(name, set()).add(speed)
+        self._follow_signs(name, snapshot)
         if block.time_s >= self._repaired_s.get(name, math.inf):
             del self._repaired_s[name]
             self.mark(name, "after_repair")
 
     def mark(self, name: str, reason: str, alarm_id: str = "") -> None:
-        """Keep a sensor's latest signal for the sake of an event."""
+        """Keep a sensor's latest signal for the sake of an event and, for a new alarm, its first sign."""
         if snapshot := self.held(name):
             self._keep(name, snapshot, reason, alarm_id, vital=True)
         else:
-            self.file.change(partial(signal_rows.keep_latest, name=name, reason=reason, alarm_id=alarm_id))
+            self.file.change(lambda db: signal_rows.keep_also(db, name, LATEST, reason, alarm_id))
+        if reason == "raised":
+            self.file.change(lambda db: signal_rows.keep_also(db, name, SIGN, "first_sign", alarm_id))
 
     def repaired(self, name: str, time_s: float, *, relearn: bool) -> None:
         """Keep the signals on both sides of a repair. With `relearn`, the baseline's are taken anew."""
@@ -78,7 +85,7 @@ class SignalStore:
     def forget(self, name: str) -> None:
         """Delete a sensor's signals, but for those of its alarms."""
         self._release(name)
-        for by_sensor in (self._days, self._speeds, self._repaired_s):
+        for by_sensor in (self._days, self._speeds, self._signs, self._repaired_s):
             by_sensor.pop(name, None)
         self.file.change(partial(signal_rows.forget, name=name))
 
@@ -145,6 +152,14 @@ class SignalStore:
             if self.file.is_due:
                 await self.file.flush()
         await self.file.close()
+
+    def _follow_signs(self, name: str, snapshot: Snapshot) -> None:
+        """Evidence may come and go every few seconds, so an onset is kept once a day at most."""
+        clean, kept_s = self._signs.get(name, (0, -math.inf))
+        sound, time_s = snapshot.verdict.damage < SOUND_DAMAGE, snapshot.block.time_s
+        if not sound and clean >= LAPSES and time_s - kept_s >= DAY_S and self._keep(name, snapshot, SIGN):
+            kept_s = time_s
+        self._signs[name] = (clean + 1 if sound else 0, kept_s)
 
     def _release(self, name: str) -> Snapshot | None:
         if snapshot := self._bursts.pop(name, None):

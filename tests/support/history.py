@@ -28,7 +28,7 @@ def messages(per_day=2):
     train = example_train({"motor-de": "outer_race"}, teeth=(21, 34), rate_hz=RATE_HZ)
     simulator = TrainSimulator(train)
     for day in np.arange(per_day * DAYS + 1) / per_day:
-        level, speed = (day >= ONSET_DAY) * 0.3 * 2 ** ((day - ONSET_DAY) / 12), float(not 10 <= day < 13)
+        level, speed = (day >= ONSET_DAY) * 0.3 * 2 ** ((day - ONSET_DAY) / 21), float(not 10 <= day < 13)
         heard = simulator.read(SAMPLES, rpm=speed * train.rpm, faults=[level], points=list(POINTS.values()))
         for sensor, point in POINTS.items():
             rpm = speed * train.rpm * train.point(point).shaft_ratio

@@ -1,14 +1,16 @@
 """What a daemon keeps of its sensors' signals, and what it lets go of."""
 
 import gc
+import mmap
 import tracemalloc
 
 import numpy as np
 import pytest
 
+from monitor.daemon import intake
 from monitor.facade.views import NotFound
 from monitor.store import signals as signal_store
-from tests.support.bursts import BLOCK, DAY_S, HOUR_S, Signals
+from tests.support.bursts import BLOCK, DAY_S, HOUR_S, Signals, message
 from tests.support.stepped import START_S, SteppedDaemon
 
 
@@ -37,6 +39,7 @@ def test_the_signals_of_a_fault_and_its_repair_outlast_a_restart(tmp_path):
         entries = daemon.ask("signals", "pump")
         by_reason = {reason: entry for entry in entries for reason in entry.reasons}
         assert by_reason["raised", alarm.id].time_s == alarm.raised_s
+        assert by_reason["first_sign", alarm.id].time_s == pytest.approx(START_S + 4 * DAY_S, abs=2)
         conditions = [by_reason[reason, ""].condition for reason in ("baseline", "before_repair", "latest")]
         assert conditions == ["healthy", "outer_race", "healthy"]
         assert by_reason["after_repair", ""].time_s > by_reason["before_repair", ""].time_s
@@ -90,3 +93,15 @@ def test_nothing_the_size_of_a_burst_stays_in_memory(tmp_path, none_held, length
         finally:
             tracemalloc.stop()
         assert each < 40_000 < burst.nbytes
+
+
+def test_bursts_that_come_all_at_once_wait_on_the_disk_and_are_judged_alike(tmp_path, monkeypatch):
+    monkeypatch.setattr(intake, "SPILL_SAMPLES", 0)
+    burst = Signals()("outer_race")
+    with SteppedDaemon(tmp_path, defaults={"bearing": "6205"}) as daemon:
+        for name in ("held", "spilled"):
+            daemon.publish(f"bearingd/sensors/{name}/samples", message(burst))
+        daemon.judge()
+        assert isinstance(daemon.parts.signals.held("spilled").block.samples.base, mmap.mmap)
+        held, spilled = daemon.verdict("held"), daemon.verdict("spilled")
+        assert (spilled.condition, spilled.levels) == ("outer_race", held.levels)

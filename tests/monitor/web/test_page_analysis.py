@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 from datetime import UTC, datetime
 from urllib.parse import quote
 
@@ -72,23 +70,26 @@ def test_a_wrong_request_is_told_why(scene, path, status, words):
 
 def test_a_new_user_finds_the_first_sign_and_lays_it_over_today_on_a_phone(browser, scene):
     with opened(browser, scene.daemon.url, **PHONE) as page:
+        expect(page.locator("td.finding")).to_contain_text(
+            re.compile("Plan a bearing.*doubling.*Critical in")
+        )
         page.get_by_role("link", name="pump", exact=True).tap()
         expect(page.locator(".train")).to_contain_text(
             re.compile("motor.*Outer-race.*21 to 34 teeth.*5 blades")
         )
         expect(page.locator(".legend")).to_have_text("pump-depump-motor")
-        assert {"First sign", "▲Alarm"} <= set(texts(page, "Trends"))
+        assert {"First sign", "▲Alarm", "Critical"} <= set(texts(page, "Trends"))
         page.get_by_role("button", name="First sign: Outer-race").tap()
-        assert ONSET_DAY <= day_shown(page) <= ONSET_DAY + 2
+        assert ONSET_DAY <= day_shown(page) <= ONSET_DAY + 1
         expect(page.locator(".compared small")).to_contain_text("Outer race")
         for heading in ("Trend", "Envelope spectrum", "Velocity spectrum", "Waterfall"):
             assert texts(page, heading)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
-        over, position = point_at(page, "Trend", 5 / DAYS)
+        over, position = point_at(page, "Trend", 0.05)
         over.tap(position=position)
         expect(page.locator(".shown small")).to_contain_text("Healthy")
-        assert day_shown(page) == pytest.approx(5, abs=1)
+        assert 2 <= day_shown(page) <= 5.1  # the forecast adds up to half to the span
 
 
 def test_by_keyboard_alone_and_back_again_after_a_reload(browser, scene):
@@ -111,7 +112,7 @@ def test_by_keyboard_alone_and_back_again_after_a_reload(browser, scene):
             for _ in range(30)
         )
         hz, then_g, now_g = map(float, next(filter(None, readings)).groups())
-        assert hz == pytest.approx(BPFO_HZ, rel=0.015) and now_g > 5 * then_g
+        assert hz == pytest.approx(BPFO_HZ, rel=0.015) and now_g > 3 * then_g
 
         tab_to(card(page, "Waterfall").get_by_role("img"))
         for key in ("Home", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
@@ -141,23 +142,36 @@ def test_units_orders_and_cursors(browser, scene):
         over, position = point_at(page, "Velocity spectrum", 1 / 1.3)
         over.click(position=position)
         velocity.get_by_role("button", name="Sidebands").click()
-        rows = velocity.locator("tr").all_inner_texts()[1:]
-        orders = [float(re.search(r"\(([\d.]+) \u00d7", row)[1]) for row in rows]
-        assert orders == pytest.approx(range(31, 38), abs=0.1)
-        assert float(re.search(r"([\d.]+) in/s", rows[3])[1]) == pytest.approx(mesh_mm_s / 25.4, rel=0.01)
+        expect(velocity.locator("tr").last).to_contain_text("+3")
+        table = [row.split("\t") for row in velocity.locator("tr").all_inner_texts()]
+        assert table[0][2:4] == ["Order", "Shown, in/s"]
+        assert [float(row[2]) for row in table[1:]] == pytest.approx(range(31, 38), abs=0.1)
+        assert float(table[4][3]) == pytest.approx(mesh_mm_s / 25.4, rel=0.01)
 
         page.get_by_role("link", name="Fleet").click()
         expect(page.locator("tbody tr")).to_contain_text("in/s")
 
 
-def test_a_stored_signal_is_saved_for_diagnose(browser, scene, tmp_path):
-    with opened(browser, scene.daemon.url, f"sensor/pump-motor?time={quote(at(50).isoformat())}") as page:
-        with page.expect_download() as download:
-            page.get_by_role("link", name="Download").click()
-        download.value.save_as(path := tmp_path / download.value.suggested_filename)
-    command = [sys.executable, "-m", "monitor", "diagnose", "--json", path]
-    verdict = json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
-    assert verdict["condition"] == "outer_race"
+def test_a_signal_a_work_order_a_spreadsheet_and_the_report_are_saved(browser, scene, bearingd, tmp_path):
+    view = f"sensor/pump-motor?time={quote(at(50).isoformat())}"
+    with opened(browser, scene.daemon.url, view, timezone_id="UTC") as page:
+
+        def saved(name):
+            with page.expect_download() as download:
+                page.get_by_role("link", name=name).click()
+            download.value.save_as(path := tmp_path / download.value.suggested_filename)
+            return path
+
+        result = bearingd("diagnose", "--json", saved("Download"))
+        assert json.loads(result.stdout)["condition"] == "outer_race"
+        assert "6205 at pump-motor" in saved("Work order").read_text()
+        page.get_by_role("button", name="Export").click()
+        page.get_by_label("From").fill(f"{at(30):%Y-%m-%d}")
+        page.get_by_label("To", exact=True).fill(f"{at(32):%Y-%m-%d}")
+        assert len(saved("Trends").read_text().splitlines()) == 1 + 3 * 2
+        confirm(page, "Done")
+        page.get_by_role("link", name="Fleet").click()
+        assert "Plan a bearing replacement" in saved("Report").read_text()
 
 
 def test_work_is_logged_the_history_is_searched_and_paged_and_the_alarm_is_closed(browser, scene):

@@ -17,7 +17,7 @@ const PARTS = {
   "twice mains": ["2× mains", 1, 3],
 };
 const SAME_LINE = 0.015; // a peak this near a line is named after it
-const PLAIN_HEIGHT = 8; // times the envelope's floor, which noise does not reach
+const PLAIN_HEIGHT = 6; // times the envelope's floor, which noise does not reach
 
 // Returns the lines of each spectrum.
 export function spectraLines(picture, alarms, chosen, allHarmonics) {

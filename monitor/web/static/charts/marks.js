@@ -80,9 +80,9 @@ export function markForecast(plot, width, height, { from_s, earliest_s, likely_s
     for (const [time_s, level] of points) ctx.lineTo(plot.valToPos(time_s, "x"), plot.valToPos(level, "y"));
   };
   ctx.save();
-  ctx.clip(new Path2D(`M0 ${-ROW_PX}H${width}V${height}H0z`));
+  ctx.clip(new Path2D(`M0 0H${width}V${height}H0z`));
   ctx.strokeStyle = ctx.fillStyle = colour("critical");
-  ctx.fillText("Critical", 4, plot.valToPos(critical, "y") - 4);
+  ctx.fillText("Critical", 4, plot.valToPos(critical, "y") + ROW_PX);
   ctx.setLineDash([5, 4]);
   trace([plot.scales.x.min, critical], [plot.scales.x.max, critical]);
   ctx.stroke();

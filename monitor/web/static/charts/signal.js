@@ -14,6 +14,7 @@ import { Waveform } from "./waveform.js";
 
 const REASONS = {
   baseline: "baseline",
+  first_sign: "first sign",
   raised: "alarm raised",
   escalated: "alarm escalated",
   eased: "alarm eased",

@@ -110,9 +110,19 @@ export class Spectrum extends Component {
     const { family, spacing } = this.state;
     const steps = spacings(picture).map(([hz, name], index) => [index, `${name}, ${amount(hz, "Hz")} apart`]);
     const cells = (tag, ...texts) => texts.filter(Boolean).map((text) => h(tag, null, text));
+    const [shownUnit, factor] = shownAs(unit);
+    const [frequency, perHz] = scale.name === "cpm" ? ["CPM", 60] : ["Hz", 1];
+    const headings = [
+      "No.",
+      frequency,
+      picture.rpm && "Order",
+      `Shown${shownUnit && `, ${shownUnit}`}`,
+      other && "Compared",
+    ];
     const rows = members.slice(0, LISTED).map(({ hz, label }) => {
-      const [now, then] = read(hz).map((value) => measure(value, unit));
-      return h("tr", { key: label }, cells("td", label, scale.text(hz), now, other && then));
+      const [now, then] = read(hz).map((value) => amount(value && value * factor));
+      const order = picture.rpm && ((60 * hz) / picture.rpm).toFixed(2);
+      return h("tr", { key: label }, cells("td", label, (hz * perHz).toFixed(1), order, now, other && then));
     });
     return h(
       "div.cursor",
@@ -124,7 +134,7 @@ export class Spectrum extends Component {
         family === "sidebands" && picker("Spacing", steps, spacing, (spacing) => this.setState({ spacing })),
         h("button", { onClick: () => this.setState({ pinnedHz: null }) }, "Remove cursor"),
       ),
-      h("table", null, h("tr", null, cells("th", "No.", "Frequency", "Shown", other && "Compared")), rows),
+      h("table", null, h("tr", null, cells("th", ...headings)), rows),
     );
   }
 }

@@ -46,8 +46,9 @@ export async function loadTrack(name, query) {
 export function Trend({ query, tracks, events, findings, pins = [], onPick }) {
   const span_s = spanOf(query);
   const several = tracks.length > 1;
+  const [longest] = tracks.toSorted((a, b) => b.rows.length - a.rows.length); // it gives the speed and the stops
   const all = tracks.flatMap((track) => track.rows);
-  const forecasts = findings.filter((finding) => finding.forecast);
+  const forecasts = findings.filter((finding) => finding.forecast && finding.measured);
   const { known, usual } = seriesOf(all, findings);
   const level = Object.hasOwn(SERIES, query.level) ? query.level : usual;
   const [name, unit] = SERIES[level];
@@ -79,8 +80,9 @@ export function Trend({ query, tracks, events, findings, pins = [], onPick }) {
       ),
       caption: all.length
         ? [
-            `${name}${shownUnit && ` in ${shownUnit}`}. On the right: ${several ? `the speed at ${tracks[0].name}, in rpm` : "evidence for damage"}.`,
-            stops(tracks[0].rows).length > 0 && " Grey: stopped.",
+            `${name}${shownUnit && ` in ${shownUnit}`}. On the right: ${several ? `the speed at ${longest.name}, in rpm` : "evidence for damage"}.`,
+            stops(longest.rows).length > 0 && " Grey: stopped.",
+            fans.length > 0 && " Red fan: when it may turn critical.",
             " Click a day to see its spectrum.",
           ]
         : "There are no readings in this span.",
@@ -92,15 +94,15 @@ export function Trend({ query, tracks, events, findings, pins = [], onPick }) {
       inputs: [tracks, level, factor, JSON.stringify([marks, pins, fans])],
       data: () =>
         uPlot.join([
-          column(tracks[0].rows, several ? "rpm" : "damage"),
+          column(longest.rows, several ? "rpm" : "damage"),
           ...tracks.map(({ rows }) => column(rows, level, factor)),
         ]),
       extent: [start_s, Math.max(ahead_s, ...marks.map(({ at }) => at))],
       frame: span_s,
-      readout: (index, plot) => readout(tracks, plot.data[0][index], level, unit),
+      readout: (index, plot) => readout(tracks, longest, plot.data[0][index], level, unit),
       onPick: (index, plot) => onPick(plot.data[0][index]),
       marks(plot, ...size) {
-        markStretches(plot, ...size, stops(tracks[0].rows));
+        markStretches(plot, ...size, stops(longest.rows));
         for (const fan of fans) markForecast(plot, ...size, fan);
         markLines(plot, ...size, [
           ...pins,
@@ -132,10 +134,10 @@ function fanOf({ forecast, course, measured }, factor) {
   };
 }
 
-function readout(tracks, time_s, level, unit) {
+function readout(tracks, longest, time_s, level, unit) {
   const off = (row) => Math.abs(row.time_s - time_s);
   const nearest = tracks.map(({ rows }) => rows.reduce((a, b) => (off(b) < off(a) ? b : a), rows[0]));
-  const [row] = nearest;
+  const row = nearest[tracks.indexOf(longest)];
   const when = moment(1000 * time_s, "medium");
   if (tracks.length > 1) {
     const values = nearest.map((each, index) => `${tracks[index].name} ${measure(each?.[level], unit)}`);

@@ -30,7 +30,7 @@ export async function load({ name, query }, earlier) {
     Math.floor(Date.parse(time) / TRENDS_EVERY_MS),
   ]);
   const [train, tracks, events, history] = await Promise.all([
-    get(["machines", name, "train"]),
+    keep("train", readings, () => get(["machines", name, "train"])),
     keep("tracks", [readings, query.span], () =>
       Promise.all(sensors.map((each) => loadTrack(each.sensor, query))),
     ),
