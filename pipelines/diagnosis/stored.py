@@ -192,7 +192,6 @@ def _frozen(value: Any) -> Any:
 
 
 def _features(values: Any) -> Floats:
-    features = np.array(values, np.float64).reshape(FEATURES)
-    if not np.isfinite(features).all():
-        raise ValueError("a feature is not finite")
-    return features
+    if len(values) != FEATURES or not math.isfinite(sum(values)):
+        raise ValueError(f"expected {FEATURES} finite features")
+    return np.fromiter(values, np.float64, FEATURES)
