@@ -18,7 +18,7 @@ from pipelines.signals.block import Block
 
 # Times the time that the present rate would take. benchmarks/forecast.py calibrates them on real lives and
 # on the simulated plant. Faults speed up more often than they slow down, so the range leans early.
-EARLIEST, LIKELY, LATEST = 0.25, 0.75, 2.25
+EARLIEST, LIKELY, LATEST = 0.25, 0.75, 2.4
 WIDEST = 10.0  # of its far end over its near end, however often the machine stops
 NEAREST_DB = 0.5  # a level that is all but critical still has its scatter to cross
 DEVELOPING_DB = 3.0 - CRITICAL_OVERALL_DB  # the fault has as much power as the sound machine had

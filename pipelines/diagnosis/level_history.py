@@ -15,7 +15,7 @@ STEP_DB = 0.5  # from one high to the next
 CLIMB_DB = 3.0  # the rate is that of the latest rise of this much: twice the power, and well above scatter
 LEAST_READINGS = 5  # in that rise: the smoothing spreads a step over up to four
 LEAST_S = 60.0  # and a run-up or a load that comes on takes less than this
-UNEVEN = 0.6  # of its time, taken by one of its thirds: so is a climb that has rested
+UNEVEN = 0.55  # of its time, taken by one of its thirds: so is a climb that has rested
 STALLED = 0.6  # of its time, with no new high since
 
 
