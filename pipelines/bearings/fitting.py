@@ -48,8 +48,8 @@ def other_make(order: float, bearings: Iterable[Bearing]) -> tuple[Bearing, Fit]
     return None
 
 
-def race_at(order: float, orders: Orders) -> str | None:
+def race_at(order: float, orders: Orders, reach: float = REACH) -> str | None:
     """Return the race that strikes at this order, if one does."""
     return next(
-        (place for place in ("outer", "inner") if abs(order / getattr(orders, place) - 1) < REACH), None
+        (place for place in ("outer", "inner") if abs(order / getattr(orders, place) - 1) < reach), None
     )

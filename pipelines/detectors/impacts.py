@@ -1,8 +1,10 @@
 """Impacts that no stated bearing, no shaft, no belt and no mains hum accounts for."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from pipelines.bearings.orders import Bearing
 from pipelines.detectors.combs import PLAIN_HEIGHT, comb_near
 from pipelines.detectors.locking import Rhythms
 from pipelines.detectors.strikes import DEEP, HAMMERING, Strike, free_strike
@@ -39,13 +41,13 @@ class Impacts(NamedTuple):
 
 
 def unexplained_impacts(
-    measurement: Measurement, index: int, rhythms: Rhythms | None, *, any_bearing: bool
+    measurement: Measurement, index: int, rhythms: Rhythms | None, bearings: Sequence[Bearing]
 ) -> Impacts | None:
-    """Look at one axis. `any_bearing` says that none is stated."""
+    """Look at one axis."""
     block, axis = measurement.block, measurement.axes[index]
     if axis.envelope is None:
         return None
-    kurtosis, strike = axis.reading.kurtosis, rhythms and free_strike(axis, rhythms, any_bearing=any_bearing)
+    kurtosis, strike = axis.reading.kurtosis, rhythms and free_strike(axis, rhythms, bearings)
     if rhythms and strike and strike.comb.depth >= DEEP * (HARD_SHARE if strike.hard else 1):
         magnetic = rhythms.may_be_magnetic(strike.comb.frequency_hz)
         return Impacts(other_line(strike), not magnetic or kurtosis > KNOCKING, not magnetic)

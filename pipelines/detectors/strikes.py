@@ -1,7 +1,9 @@
 """Whether a comb can be a bearing's: how deep it is, and whether another part explains it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from pipelines.bearings.orders import Bearing
 from pipelines.detectors.combs import SMEAR, Comb, comb_near, depth_at, plain_combs, shaft_depth
 from pipelines.detectors.locking import NAMEPLATE_ERROR, SHAFT, SLIP, Lock, Rhythms
 from pipelines.measuring.measurement import AxisMeasurement
@@ -52,13 +54,19 @@ def strike_at(axis: AxisMeasurement, rhythms: Rhythms, frequency_hz: float, own_
     return _strike(axis, rhythms, comb, lock)
 
 
-def free_strike(axis: AxisMeasurement, rhythms: Rhythms, *, any_bearing: bool = False) -> Strike | None:
-    """Return the strongest comb that nothing explains. With `any_bearing`, it may be the commonest kind's."""
+def free_strike(axis: AxisMeasurement, rhythms: Rhythms, bearings: Sequence[Bearing]) -> Strike | None:
+    """Return the strongest comb that nothing explains, or that hammers on a harmonic beside a race."""
+    beside = [
+        round(order)
+        for each in bearings
+        for order in (each.orders.outer, each.orders.inner)
+        if abs(round(order) / order - 1) < CROWDED
+    ]
     for comb in plain_combs(axis, rhythms.shaft_hz):
         lock = rhythms.lock(comb.frequency_hz, comb.error + LEEWAY)
         strike = _strike(axis, rhythms, comb, lock)
-        common = any_bearing and round(strike.order) in EIGHT_BALLS and comb.depth > 2 * DEEP
-        if strike.is_free(sidebands=strike.hard and lock is None) and (lock is None or common):
+        pulled = round(strike.order) in (beside if bearings else EIGHT_BALLS) and comb.depth > 2 * DEEP
+        if strike.is_free(sidebands=strike.hard and lock is None) and (lock is None or pulled):
             return None if _is_of_slower(axis, rhythms, comb) else strike
     return None
 

@@ -8,7 +8,7 @@ from pipelines.bearings.fitting import race_at
 from pipelines.bearings.orders import PLACES, Bearing
 from pipelines.conditions import DAMAGED, PLACED
 from pipelines.detectors.combs import comb_near, deepest_line, depth_at
-from pipelines.detectors.impacts import Impacts, other_line, unexplained_impacts
+from pipelines.detectors.impacts import Impacts, OtherLine, other_line, unexplained_impacts
 from pipelines.detectors.locking import Rhythms
 from pipelines.detectors.observations import Observations
 from pipelines.detectors.strikes import HAMMERING, free_strike, is_sideband, strike_at
@@ -27,6 +27,7 @@ from pipelines.models.model import Line
 SUSPECT = LIKELY / 2  # a mean belief in damage from which its odd peak says nothing new
 OUTWEIGHS = 1.5  # a comb that swings this much more than its sideband is the fault's own
 RIVALS = 1.2  # and then its first line is at least this much deeper
+PULLED = 0.03  # how far from its order a race's line may be pulled by a shaft harmonic
 CAGE_REACH = 0.012  # belts and oil whirl crowd around a cage's rate, so its line must be this near
 SPEED_REACH = 0.06  # an estimate of the speed that is further off is another speed
 
@@ -58,7 +59,7 @@ def appraise_bearings(axis: Axis, seen: Observations, setup: Setup, state: State
             beliefs.append(_with_growth(Belief("healthy", LIKELY, "healthy", 0.0, {}, assessment), lines))
     if any(belief.condition in DAMAGED for belief in beliefs):
         return Bearings(tuple(beliefs), None, lines, rhythms)
-    impacts = unexplained_impacts(seen.measurement, seen.axis, rhythms, any_bearing=not setup.bearings)
+    impacts = unexplained_impacts(seen.measurement, seen.axis, rhythms, setup.bearings)
     if rhythms is None:
         return Bearings(tuple(beliefs), impacts, None, None, estimate_rpm(measured))
     if lines is not None and not setup.bearings and not (impacts and impacts.strong):
@@ -68,6 +69,11 @@ def appraise_bearings(axis: Axis, seen: Observations, setup: Setup, state: State
             impacts = Impacts(other_line(grown.strike, grown.factor), True, grown.share >= 1)
     line = impacts.line if impacts and impacts.strong else None
     rpm = line and _explaining_rpm(measured, rhythms, line.frequency_hz, setup.bearings)
+    if line is not None and line.growth is None and rpm is None:
+        for index, belief in enumerate(beliefs):
+            if placed := _overruled(belief, line):
+                beliefs[index] = placed
+                return Bearings(tuple(beliefs), None, lines, rhythms)
     return Bearings(tuple(beliefs), impacts, lines, rhythms, rpm)
 
 
@@ -133,10 +139,22 @@ def _is_its_own(belief: Belief, measured: AxisMeasurement, rhythms: Rhythms) -> 
     rivalled = deepest_line(measured, rhythms.shaft_hz) > RIVALS * depth_at(
         measured, strike.comb.frequency_hz
     )
-    strongest = free_strike(measured, rhythms) if rivalled else None
+    strongest = free_strike(measured, rhythms, [bearing]) if rivalled else None
     if strongest and strongest.comb.swing > OUTWEIGHS * strike.comb.swing and is_sideband(strike, strongest):
         return race_at(strongest.order, bearing.orders) is not None
     return _explaining_rpm(measured, rhythms, strike.comb.frequency_hz, [bearing]) is None
+
+
+def _overruled(belief: Belief, line: OtherLine) -> Belief | None:
+    """Place a deep comb on a race's own order, which a model may have taken for lobes or vanes."""
+    bearing = belief.assessment.bearing
+    place = race_at(line.order, bearing.orders, PULLED) if bearing and belief.scores else None
+    if place is None:
+        return None
+    condition = PLACED[PLACES.index(place)]
+    shown = Line(place, line.frequency_hz, line.height_db, [1], [round(line.height_db)], 0)
+    assessment, damage = belief.assessment._replace(lines=(shown,)), max(belief.damage, LIKELY)
+    return Belief(condition, round(damage, 3), condition, damage, belief.scores, assessment)
 
 
 def _explaining_rpm(

@@ -109,7 +109,7 @@ def impacts_sentence(
     if make := other_make(line.order, bearings):
         bearing, fit = make
         return (
-            f"{start}: likely a damaged {fit.place} race, if this {bearing.name} has {fit.balls} balls or "
+            f"{start}: likely a damaged {fit.place} race in {bearing.name}, if that has {fit.balls} balls or "
             f"rollers, which fits better than the stated orders; check the bearing's number and make, "
             f"and {inspect}."
         )

@@ -77,7 +77,7 @@ def is_sure(belief: Belief, card: Card, kurtosis: float) -> bool:
     if kurtosis <= IMPULSIVE_KURTOSIS:
         least = card.settings.get("min_damage_if_smooth", least)
     latest, strike = _damage(_by_condition(card, belief.assessment.probabilities or ())), belief.strike
-    if strike is not None and belief.assessment.lines[0].place in ("outer", "inner"):
+    if strike is not None and belief.condition not in ("ball", "cage"):  # which no ripple imitates
         by_depth = 1 / (1 + (strike.comb.depth / DEEP) ** SHALLOW_POWER)
         least = min(least, by_depth) if strike.leads else by_depth
     return belief.damage >= least or latest >= max(least, PLAIN_DAMAGE)

@@ -137,7 +137,7 @@ def test_another_count_of_balls_is_named_when_it_fits_better():
     real = Orders(*(order * 8 / 9 for order in (stated.outer, stated.inner)), stated.ball, stated.cage)
     machine = machine_with(example_fault("outer_race", real, RING))
     verdict = verdict_on(Simulator(machine).read(2 * BLOCK), general(), 1480.0)
-    assert "outer race, if this 6205 has 8 balls" in verdict.summary
+    assert "outer race in 6205, if that has 8 balls" in verdict.summary
 
 
 def test_with_only_a_speed_damage_is_found_with_its_order_and_the_counts_that_fit(data):
