@@ -12,7 +12,7 @@ from pipelines.diagnosis.setup import Setup
 from pipelines.machines.zones import STRICTEST, ZONE_BOUNDS_MM_S
 from pipelines.measuring.levels import NOISE, OVERALL, TONAL_BANDS, VELOCITY
 from pipelines.measuring.measurement import Measurement
-from pipelines.measuring.tones import MESH, OTHER, SIDEBAND, Tone, Tones, read_tones
+from pipelines.measuring.tones import MESH, OTHER, SHAFT, SIDEBAND, Tone, Tones, read_tones
 from pipelines.signals.units import G_PER_UNIT
 
 SIGNIFICANT = 0.25  # of the boundary between zones B and C: ISO 20816-3's criterion for a change
@@ -44,6 +44,7 @@ class Growth:
         self.tones: Tones = read_tones(measurement, setup.train, setup.shaft_ratio)
         self.description = describe(setup, has_speed=bool(block.rpm))
         self.allowances: dict[int, Allowance] = {}
+        self.lost = False  # whether the usual lines are missing, as at another speed than the stated one
         least_mm_s = SIGNIFICANT * ZONE_BOUNDS_MM_S[setup.machine_class or STRICTEST][1]
         least = least_mm_s / G_PER_UNIT[block.unit] if block.unit else 0.0
         found, compared = [], []
@@ -57,6 +58,7 @@ class Growth:
             if expected is None or normal is None or features_db is None:
                 continue
             levels, shift_db, rise_db = expected
+            self.lost |= not self.tones.turning and any(f" {SHAFT} " in key for key in levels)
             gain = calibration(appraisal)
             scale = ratio_of(shift_db) / gain
             tones = [

@@ -149,7 +149,7 @@ class Naming:
     def _is_clean(self, subject: str, symptom: Symptom) -> bool | None:
         """Return whether there is no trace of it, or None if this block cannot tell."""
         growth, kinds = self._growth, SUBJECTS[subject]
-        if not growth.tones.shafts_hz and subject != "hum":
+        if (growth.lost or not growth.tones.shafts_hz) and subject != "hum":
             return None
         settled = growth.is_settled(kinds)
         if symptom.as_found:

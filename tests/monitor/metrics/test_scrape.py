@@ -53,6 +53,8 @@ def test_readings_are_the_verdicts_in_base_units(scene):
         verdict["rms_g"] * 9.80665
     )
     assert value("sensor_velocity_rms_meters_per_second") == pytest.approx(verdict["velocity_mm_s"] / 1000)
+    once_a_turn = value("sensor_tone_velocity_meters_per_second", tone="shaft_1x")
+    assert once_a_turn == pytest.approx(verdict["tones"]["shaft_1x_mm_s"] / 1000) and once_a_turn > 0
     assert value("sensor_shaft_speed_hertz") == pytest.approx(1797 / 60, rel=0.02)
     assert 100 < value("sensor_vme_centre_hertz") < 6000
 

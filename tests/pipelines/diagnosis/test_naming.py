@@ -129,6 +129,13 @@ def test_sidebands_that_grow_beside_an_unchanged_mesh_at_kilohertz_are_a_gear_fa
     assert standing(story) == ["gear"] and "sidebands" in story.open()[0].summary
 
 
+def test_running_at_another_speed_than_the_stated_one_clears_nothing():
+    book = Textbook()
+    story = after_sound_days(book, book({1: 5}))
+    book.play(story, 12, Textbook(1110)({1: 2.5}), every_s=86_400.0)
+    assert story.told() == ["raised"]
+
+
 def test_3x_alone_is_a_change_with_two_likely_causes():
     book = Textbook()
     (alarm,) = after_sound_days(book, book({3: 4})).open()
