@@ -3,7 +3,8 @@
 from pipelines.detectors.suspicion import Scene, Suspicion, added
 from pipelines.measuring.tones import BELT, OTHER, SHAFT
 
-SERIES = 3  # harmonics, of the first four: another shaft gives mainly one or two
+SERIES = 3  # harmonics, of the first four
+SPREAD = 0.5  # of their velocity, above the first: another shaft gives mainly that one
 SAME_BINS = 0.5
 FASTEST = 0.8  # of the shaft's speed: a belt is longer than the way round its larger pulley
 
@@ -32,7 +33,8 @@ def unlisted_belt(scene: Scene) -> Suspicion | None:
         }
         tones = sorted(series.values(), key=lambda tone: tone.kind != OTHER)
         plausible = 2 * scene.bin_hz < rate_hz < FASTEST * scene.shaft_hz and len(series) >= SERIES
-        if plausible and (best is None or added(tones) > added(best.tones)):
+        spread = added(tone for number, tone in series.items() if number > 1) > SPREAD * added(tones)
+        if plausible and spread and (best is None or added(tones) > added(best.tones)):
             sign = f"a line at {rate_hz:.1f} Hz, with its harmonics,"
             best = Suspicion("belt", view, tones, sign, "a damaged belt, if the machine has one", _CHECK)
     return best

@@ -9,6 +9,8 @@ from pipelines.diagnosis.baseline import RISE_DB, TONAL, Normal
 from pipelines.measuring.levels import KURTOSIS, NOISE, OVERALL, VELOCITY
 
 QUIET_SHARE = 0.6  # of a limit: a rise below this is no evidence of change
+# Load doubles a sound gearbox's velocity through one line. At a known speed, a fault's lines alarm sooner.
+UNTOLD_LOAD_DB = 8.0
 
 
 class Change(NamedTuple):
@@ -45,6 +47,8 @@ def compare(features_db: Floats, normal: Normal) -> Change:
     beyond_load = bool(shares.max() >= 1)
     if normal.lasting_limit_db is not None:
         room_db = np.maximum(normal.lasting_limit_db - normal.ceiling_db, RISE_DB)
+        if normal.state.point.rpm and normal.state.point.load is None:
+            room_db[VELOCITY] = max(room_db[VELOCITY], UNTOLD_LOAD_DB)
         shares = np.maximum(shares, rises_db / room_db)
         # A load makes the machine noisier too. Velocity that rises alone, at a known speed, is the rotor's.
         alone = np.median((features_db - normal.ceiling_db)[NOISE:]) < QUIET_SHARE * RISE_DB[OVERALL] / 2

@@ -12,7 +12,7 @@ from pipelines.diagnosis.setup import Setup
 from pipelines.machines.zones import STRICTEST, ZONE_BOUNDS_MM_S
 from pipelines.measuring.levels import NOISE, OVERALL, TONAL_BANDS, VELOCITY
 from pipelines.measuring.measurement import Measurement
-from pipelines.measuring.tones import MESH, OTHER, SHAFT, SIDEBAND, Tone, Tones, read_tones
+from pipelines.measuring.tones import BLADES, MESH, OTHER, SHAFT, SIDEBAND, Tone, Tones, read_tones
 from pipelines.signals.units import G_PER_UNIT
 
 SIGNIFICANT = 0.25  # of the boundary between zones B and C: ISO 20816-3's criterion for a change
@@ -20,6 +20,9 @@ OF_USUAL = 0.5  # of the usual velocity: less may be a neighbour's
 OF_USUAL_RMS = 0.3  # for gears: less is lost in the scatter of a real gearbox's sidebands
 SAME_SPEED = 0.002
 ALL_AXES = 0.7  # of the limit in dB, for all axes together: a refitted bearing only turns 1x another way
+# What a load that no signal tells of may add. From idle to 80%, a sound gearbox's 3x gains 13 dB, a harmonic
+# of its mesh 9 dB and its sidebands 5 dB, while its noise hardly moves.
+BY_LOAD_DB = {BLADES: 15.0, MESH: 15.0, SIDEBAND: 9.0}
 CARRIER_HZ = 1500.0  # drives switch at 2 kHz or more, with sidebands below that
 BESIDE_CARRIER = 0.15  # of one harmonic: worn gears raise the others at least this much
 
@@ -44,6 +47,7 @@ class Growth:
         self.tones: Tones = read_tones(measurement, setup.train, setup.shaft_ratio)
         self.description = describe(setup, has_speed=bool(block.rpm))
         self.allowances: dict[int, Allowance] = {}
+        self._load_told = block.load is not None
         self.lost = False  # whether the usual lines are missing, as at another speed than the stated one
         least_mm_s = SIGNIFICANT * ZONE_BOUNDS_MM_S[setup.machine_class or STRICTEST][1]
         least = least_mm_s / G_PER_UNIT[block.unit] if block.unit else 0.0
@@ -83,7 +87,10 @@ class Growth:
     def has_grown(self, suspicion: Suspicion, more_db: float) -> bool:
         """Whether its tones have gained enough to matter, and by more than a load explains."""
         allowance = self.allowances[suspicion.view.axis]
-        grown = _grown(suspicion.tones, allowance.rise_db + max(allowance.noise_db, more_db))
+        limit_db = allowance.rise_db + max(allowance.noise_db, more_db)
+        if suspicion.fault in ("flow", "change") and not self._load_told:  # one harmonic, as blades give
+            limit_db = max(limit_db, BY_LOAD_DB[BLADES])
+        grown = self._grown(suspicion.tones, limit_db)
         if is_of_gears(grown) and not allowance.same_speed and _may_be_a_carrier(grown):
             return False
         keys = {tone.key for tone in grown}
@@ -106,10 +113,19 @@ class Growth:
     def is_settled(self, kinds: Sequence[str]) -> bool:
         """Whether the tones of some kinds are well within what is usual, on every axis."""
         return all(
-            _weight(_grown(map(_at_most, view.of(*kinds)), QUIET_SHARE * allowance.rise_db), allowance)
+            _weight(self._grown(map(_at_most, view.of(*kinds)), allowance.rise_db, QUIET_SHARE), allowance)
             < QUIET_SHARE
             for view, allowance in zip(self.compared.views, self.allowances.values(), strict=True)
         )
+
+    def _grown(self, tones: Iterable[Tone], limit_db: float, share: float = 1.0) -> list[Tone]:
+        """Return those that have risen by a share of a limit, or of what an untold load may give them."""
+        by_load_db = {} if self._load_told else BY_LOAD_DB
+        return [
+            tone
+            for tone in tones
+            if tone.rms > tone.usual * ratio_of(share * max(limit_db, by_load_db.get(tone.kind, 0.0)))
+        ]
 
 
 def describe(setup: Setup, *, has_speed: bool) -> str:
@@ -158,11 +174,6 @@ def _may_be_a_carrier(tones: Sequence[Tone]) -> bool:
 def _at_most(tone: Tone) -> Tone:
     """Return it with any line so near that it may be the same, as a two-pole motor's hum and its 2x are."""
     return tone._replace(rms=tone.at_most)
-
-
-def _grown(tones: Iterable[Tone], by_db: float) -> list[Tone]:
-    factor = ratio_of(by_db)
-    return [tone for tone in tones if tone.rms > factor * tone.usual]
 
 
 def _weight(tones: Sequence[Tone], allowance: Allowance) -> float:

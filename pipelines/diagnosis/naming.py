@@ -10,18 +10,17 @@ from pipelines.detectors.knocks import knocks
 from pipelines.detectors.lubrication import SMOOTH_DB
 from pipelines.detectors.noise import Cause, Noise
 from pipelines.detectors.strikes import HAMMERING
-from pipelines.detectors.suspicion import Suspicion, added, strongest
+from pipelines.detectors.suspicion import Suspicion, added
 from pipelines.diagnosis import sentences
 from pipelines.diagnosis.appraisal import Appraisal
 from pipelines.diagnosis.axis import Axis
-from pipelines.diagnosis.baseline import LOAD_DB
 from pipelines.diagnosis.evidence import Evidence
 from pipelines.diagnosis.finding import CHANGE, DAMAGE, IMPACTS, ZONE, Symptom
 from pipelines.diagnosis.growth import Growth, is_of_gears, ratio_of, rise_db, velocities
 from pipelines.diagnosis.limits import DEADBAND, bounds_mm_s, hangs_on_class, zone_breach
 from pipelines.diagnosis.setup import Setup
 from pipelines.diagnosis.severity import change_by_tones, severity_of
-from pipelines.diagnosis.symptoms import SHIFT_S, Signs, is_load_known, on_axis
+from pipelines.diagnosis.symptoms import Signs, on_axis
 from pipelines.diagnosis.verdict import Levels
 from pipelines.machines.drive_train import DriveTrain
 from pipelines.measuring.levels import (
@@ -173,10 +172,7 @@ class Naming:
         summary = sentences.growth_sentence(
             suspicion, usual * self._in_g, now * self._in_g, block.unit and unit, share
         )
-        # Blades and teeth follow the load closely, and may do so without the noise.
-        by_load = strongest(tones).kind in (BLADES, MESH) and rise_db(tones) < LOAD_DB.item(VELOCITY)
-        by_load = by_load and not is_load_known(block, self._appraisals[index])
-        return self._symptom(suspicion, summary)._replace(delay_s=SHIFT_S * by_load)
+        return self._symptom(suspicion, summary)
 
     def _of_zone(self, suspicion: Suspicion, zone: Symptom) -> Symptom:
         breach = zone_breach(zone.level, self._setup)

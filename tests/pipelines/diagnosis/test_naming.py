@@ -233,10 +233,10 @@ def test_tones_are_published_for_the_parts_that_the_machine_has():
 def test_a_real_gearboxs_mesh_is_found_and_its_loads_raise_nothing(data, load_told):
     setup = general((), train=DriveTrain((MOTOR, Shaft("output", MOTOR, Gears(32, 80)))))
     story = Story(**dict.fromkeys("abcd", setup))
-    for load, count in ((0, 13), (40, 4), (80, 4)):
+    for load, count in ((0, 15), (20, 3), (80, 4), (60, 4)):
         channels = np.load(data / "gearbox" / f"h30hz{load}.npy").T
         stated = {"rate_hz": 12800.0, "unit": "mg", "rpm": 1800.0, "load": load if load_told else None}
-        verdicts = story.play(count, *(cuts(each / 10) for each in channels), every_s=6 * 3600.0, **stated)
+        verdicts = story.play(count, *map(cuts, channels), every_s=6 * 3600.0, **stated)
         assert all(each.highest_tones["mesh_g"] > 0.1 * each.levels.rms_g for each in verdicts)
     assert not story.events
 
