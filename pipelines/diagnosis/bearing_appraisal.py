@@ -85,9 +85,11 @@ def learn_bearings(state: State, bearings: Bearings) -> None:
         if count < USUAL_READINGS:
             state.lines[key] = [count + 1, damage + (belief.damage - damage) / (count + 1)]
     if (lines := bearings.lines) is not None:
-        usual = state.spectrum = state.spectrum or UsualLines(lines.heights**2)
+        usual = state.spectrum = state.spectrum or UsualLines()
         if state.age_s < MATURE_S or usual.readings < USUAL_READINGS:
             usual.learn(lines.heights, lines.turns)
+        else:
+            usual.settle()
 
 
 def _checked(

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from pipelines.arrays import Floats
+from pipelines.measuring.envelope import ZONE_COUNT
 from pipelines.measuring.order_spectrum import ORDERS, STEP
 
 GROWN = math.log(1.5)  # of the geometric mean of three harmonics, over the highest of the noise
@@ -27,6 +28,8 @@ USUAL_READINGS = 20  # from which a past is firm enough to alarm against
 FLOOR_STEPS = 96  # over which the floor is taken: a factor of two in order
 RIVAL = 0.7  # of the comb that has grown most: a weaker one may be its sideband
 MOST_COMBS = 6
+BYTE_STEP = 0.014  # of the logarithm: a byte then reaches 35 times the floor
+LONGER = 1.2
 
 _NORMAL_MAD = 1.4826  # a normal distribution's standard deviation over its median deviation
 _SHIFTS = [round(math.log(harmonic) / STEP) for harmonic in (2, 3)]
@@ -36,33 +39,51 @@ _SHAFT_STEPS = {harmonic: round(math.log(harmonic / ORDERS[0]) / STEP) for harmo
 
 
 class UsualLines:
-    """The mean of the squared heights (zones, orders), in one operating state."""
+    """The mean of the squared heights (zones, orders), in one operating state.
 
-    __slots__ = ("_expected", "powers", "readings", "turns")
+    A sensor has one for each axis and state, so one that is not learning is kept in a byte for each height.
+    """
 
-    def __init__(self, powers: Floats, readings: int = 0, turns: float = 0.0) -> None:
-        self.powers, self.readings, self.turns = powers, readings, turns  # the last in a reading, on average
-        self._expected: Floats | None = None
+    __slots__ = ("_powers", "readings", "turns")
+
+    def __init__(
+        self, packed: bytes = bytes(ZONE_COUNT * len(ORDERS)), readings: int = 0, turns: float = 0.0
+    ) -> None:
+        self._powers: Floats | bytes = packed
+        self.readings, self.turns = readings, turns  # the last in a reading, on average
+
+    @property
+    def packed(self) -> bytes:
+        """What it is made from again."""
+        if isinstance(self._powers, bytes):
+            return self._powers
+        return np.rint(self._logs() / BYTE_STEP).clip(0, 255).astype(np.uint8).tobytes()
 
     def learn(self, heights: Floats, turns: float) -> None:
         """Take in one more reading."""
+        if isinstance(self._powers, bytes):
+            self._powers = np.exp(2 * self._logs())
         self.readings += 1
-        self.powers += (heights * heights - self.powers) / np.float32(self.readings)
+        self._powers += (heights * heights - self._powers) / np.float32(self.readings)
         self.turns += (turns - self.turns) / self.readings
-        # The mean hardly moves once it holds many, so the work of `expected` is done ever more seldom.
-        if self.readings % (1 + self.readings // USUAL_READINGS) == 0:
-            self._expected = None
+
+    def settle(self) -> None:
+        """Note that it has learnt enough."""
+        self._powers = self.packed
 
     def expected(self, turns: float) -> Floats:
         """Return the logarithm of the height at which each line is as ever."""
-        if self._expected is None:
-            logs = np.log(self.powers) / 2
-            lines = np.maximum(logs - floor_of(logs), 0)
-            self._expected = logs - lines + (1 + OWN_HEIGHT) * maximum_filter1d(lines, 3)
-        # A line's height goes with the root of the block's length.
-        return (
-            self._expected + math.log(turns / self.turns) / 2 if turns > 1.2 * self.turns else self._expected
-        )
+        logs = self._logs()
+        lines = np.maximum(logs - floor_of(logs), 0)
+        logs += (1 + OWN_HEIGHT) * maximum_filter1d(lines, 3) - lines
+        if turns > LONGER * self.turns:  # a line's height goes with the root of the block's length
+            logs += math.log(turns / self.turns) / 2
+        return logs
+
+    def _logs(self) -> Floats:
+        if isinstance(self._powers, bytes):
+            return np.frombuffer(self._powers, np.uint8).reshape(ZONE_COUNT, -1) * np.float32(BYTE_STEP)
+        return np.log(self._powers) / 2
 
 
 class GrownComb(NamedTuple):

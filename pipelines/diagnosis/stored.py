@@ -75,7 +75,7 @@ def _plain(value: object) -> list[Any]:
     if isinstance(value, tuple | set):
         return sorted(value) if isinstance(value, set) else list(value)
     if isinstance(value, UsualLines):
-        return [_packed(value.powers), value.readings, value.turns]
+        return [base64.b64encode(value.packed).decode(), value.readings, value.turns]
     if isinstance(value, RecentLines):
         return [_packed(value.rises), value.turns]
     raise TypeError(f"cannot store {type(value)}")
@@ -84,6 +84,12 @@ def _plain(value: object) -> list[Any]:
 def _packed(spectra: Floats) -> str:
     """Return spectra on the order axis as half floats in base64, which is a quarter of their JSON."""
     return base64.b64encode(spectra.astype("<f2").tobytes()).decode()
+
+
+def _usual_lines(text: str, readings: int, turns: float) -> UsualLines:
+    if len(packed := base64.b64decode(text)) != ZONE_COUNT * len(ORDERS):
+        raise ValueError("a spectrum has the wrong length")
+    return UsualLines(packed, readings, turns)
 
 
 def _unpacked(text: str) -> Floats:
@@ -113,7 +119,7 @@ def _state(state: dict[str, Any]) -> State:
     state.update(levels, point=OperatingPoint(*state["point"]), recent_db=recent)
     state["tones"] = UsualTones(**state.get("tones", {}))
     if usual := state.get("spectrum"):
-        state["spectrum"] = UsualLines(_unpacked(usual[0]), *usual[1:])
+        state["spectrum"] = _usual_lines(*usual)
     return State(**state)
 
 
