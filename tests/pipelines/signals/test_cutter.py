@@ -51,8 +51,13 @@ def test_blocks_do_not_depend_on_how_the_stream_is_cut(cuts, axes):
 @given(st.lists(st.integers(-3, 3), min_size=40, max_size=40))
 def test_no_disorder_puts_a_splice_into_a_block(marks, slips):
     numbers = [max(number + slip * (abs(slip) > 1), 0) for number, slip in enumerate(slips)]
-    blocks, _, dropped = run(frame(number, **marks) for number in numbers)
-    assert len(dropped) < len(numbers) and sum(block.samples.size for block in blocks) >= LENGTH
+    blocks, breaks, dropped = run(frame(number, **marks) for number in numbers)
+    runs = sum(breaks.values()) + 1
+    assert len({block.run for block in blocks}) == runs, "a run gives no block"
+    # Only the end of a run is left out, and only if it is under a window.
+    assert (
+        sum(block.samples.size for block in blocks) > (len(numbers) - len(dropped)) * LENGTH - runs * WINDOW
+    )
 
 
 @marked
