@@ -15,7 +15,7 @@ http:
 # state_dir: ./state                  # under systemd, the unit's StateDirectory
 # workers: 2                          # one for each core, past what one can judge: see docs/scale.md
 
-# The sensors of a machine are judged together, so one fault is one alarm: see docs/machines.md.
+# The sensors of a machine are judged together, so one fault is one alarm: see docs/commissioning.md.
 # machines:
 #   fan-3:
 #     rpm: 1480                       # of the first shaft; or speed: {topic: drives/3, path: rpm}

@@ -1,4 +1,9 @@
-"""Kills a loaded daemon and restarts its broker at random. From the checkout: python -m benchmarks.chaos"""
+"""Kills a loaded daemon and restarts its broker at random. From the checkout: python -m benchmarks.chaos
+
+    python -m benchmarks.chaos --kills 200 --broker-restarts 50
+
+It holds every alert that was heard against the store, and checks the store's integrity.
+"""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,10 @@
-"""Sends a real daemon mutated messages. From the checkout: python -m benchmarks.mutations"""
+"""Sends a real daemon mutated messages. From the checkout: python -m benchmarks.mutations
+
+    python -m benchmarks.mutations --messages 1000000
+
+It fails on any error in the daemon, if a healthy sensor's verdicts differ from those of a run on its own, or
+unless sent = received = processed + dropped.
+"""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,13 @@
-"""The accuracy tables of docs/studies.md: python benchmarks/site_accuracy.py INDEX [--seeds N]."""
+"""The accuracy tables of docs/studies.md: python benchmarks/site_accuracy.py INDEX [--seeds N].
+
+The models are of the default recipe, not the shipped file, which has no data held out. All records are
+brought to 12 kHz and split before fresh noise is added. Each verdict rests on its own 2 s, and `unknown` is
+wrong. Verdicts outnumber the signal: the same stretches are played again with other noise.
+
+In time, ten records at 0 hp are trained on their first 60% and tested on the rest. For an unseen load, two
+of 0, 1 and 2 hp are trained on and the third is tested, each in turn, and the healthy record is split in
+time.
+"""
 
 import argparse
 import tempfile

@@ -5,6 +5,8 @@
 In every other round a fifth of the sensors are away, for long enough to be called silent. Growth is that
 of a line through the rounds' peak memory over the second half of the run.
 The exit status is 1 if anything was lost.
+
+Give it 70% of the sensors that a core can judge.
 """
 
 import sys

@@ -16,4 +16,4 @@ http:
 # `defaults` and `sensors` are the same for every instance.
 defaults:
   site: plant-1
-  # bearing: 6205  # without one, here or under `sensors`, only a change from the baseline is found
+  # bearing: 6205  # without one, here or under `sensors`, damage is found but not placed

@@ -1,4 +1,7 @@
-"""Writes the three dashboards: python deploy/grafana/build.py [FOLDER]"""
+"""Writes the three dashboards: python deploy/grafana/build.py [FOLDER]
+
+They are for Grafana 11.6. Run this after a change. Import the results, or provision them with provisioning/.
+"""
 
 import sys
 from pathlib import Path

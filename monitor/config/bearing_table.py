@@ -1,4 +1,8 @@
-"""Reads a user's own table of bearings from CSV."""
+"""Reads a user's own table of bearings from CSV.
+
+Makers print BSF either as the spin frequency or as twice it, and the race orders show which. Those must add
+up to a whole number of balls. Other columns are ignored, and a wrong row is an error that names its line.
+"""
 
 import csv
 import io

@@ -1,4 +1,8 @@
-"""What a machine's speed, load or run state was at an earlier time. Times are in seconds since 1970."""
+"""What a machine's speed, load or run state was at an earlier time. Times are in seconds since 1970.
+
+When a history is full, older values that lie close together are kept as one. If that is not enough, those
+that lasted the shortest for their age are given up, and a burst from such a time gets none.
+"""
 
 import math
 from array import array

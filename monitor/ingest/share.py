@@ -1,4 +1,14 @@
-"""Which process watches which sensor. Each works it out from the config alone, and so does a NATS cluster."""
+"""Which process watches which sensor. Each works it out from the config alone, and so does a NATS cluster.
+
+The part is the 32-bit FNV-1a hash of a text, modulo the number of parts, as in NATS's `partition`. The text
+is the name of the sensor's declared machine, or else the level of its topic that holds `{sensor}`, or else
+its topic as configured. An MQTT filter cannot select by hash, so without a broker that divides the sensors,
+each process receives the unlisted sensors of all and leaves the others' undecoded.
+
+The broker knows nothing of machines. A worker therefore also subscribes, one by one, to its machines'
+sensors in other parts, or to all parts of their topic if QoS 1 allows too few filters. Whoever takes part 0
+also subscribes to the part after the last, to notice a broker that has more parts.
+"""
 
 from collections.abc import Iterable
 from typing import Any

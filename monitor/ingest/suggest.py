@@ -1,4 +1,13 @@
-"""Suggests a format for messages, for a person to confirm. The daemon itself never guesses."""
+"""Suggests a format for messages, for a person to confirm. The daemon itself never guesses.
+
+The messages are split into series: JSON paths, text columns or the fields of binary records. Text, counters,
+clocks, constants, spectra and whatever is named as something else are ruled out. Of the rest, what is named
+as acceleration or shows gravity on three axes is preferred, and then what has axes.
+
+A config is offered only if the messages, read with it, still look like acceleration. It has a `unit` only
+where the samples' names state it, or gravity shows as 1 or 9.81. 8-bit samples are not known, and of 24-bit
+ones at most the upper 16 bits are read.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

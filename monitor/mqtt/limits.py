@@ -1,4 +1,8 @@
-"""What a broker allows. Section numbers are those of MQTT 5."""
+"""What a broker allows. Section numbers are those of MQTT 5.
+
+With MQTT 3.1.1 a broker states no limits, and just hangs up. So after a connection is refused or lost, the
+daemon first connects for a moment with MQTT 5 to ask. It gives up nothing unless the broker says so.
+"""
 
 from dataclasses import dataclass
 

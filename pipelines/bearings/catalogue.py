@@ -1,4 +1,35 @@
-"""Bearings by the number stamped on them. docs/bearings.md says where each row of catalogue.csv is from."""
+"""Bearings by the number stamped on them.
+
+Each bearing also carries the orders of its other possible counts, likeliest first: those that a maker is
+known to use, then the rest of the estimate's range. A size with no row in catalogue.csv is estimated, and so
+is a name with a suffix or prefix that may mean another inside. To add a size, add a row.
+
+The sources in catalogue.csv:
+
+- CWRU: the SKF bearings of the Case Western Reserve University Bearing Data Center, by its published orders.
+- Timken: worked back from the frequency coefficients of the same outer-ring size (206K for 6206, 9104 for
+  6004) in table A-9 of its housed unit catalog. They give the count and the ratio of the diameters. The ball
+  is the inch size that puts the pitch midway between bore and outside.
+  http://catalog.timken.com/guide/ball-bearing-housed-unit/A-13.php
+- Paderborn, Ottawa, KAIST, HUST: the bearings of public data sets, as quoted by the package bearing-datasets
+  0.3.0: Lessmeier et al. 2016 (the 61806: Aimiyekagbon 2024), Sehri et al. 2023, Jung et al. 2023, and Thuan
+  and Hong 2023. The last gives no pitch, so it is taken midway.
+- DLR, Seoul, Lenze: likewise, from Ismail et al. 2023, Lee et al. 2024 (an N 204 and an NJ 204), and
+  Wissbrock and Mueller 2025 (an NU 2205 E).
+- Saarland, UPM, BJTU: likewise, but worked back from the orders in Schnur et al. 2025, Soto-Ocampo et al.
+  2020 and the BJTU-RAO bogie data set.
+- ratings: inferred, not published by a maker. These have the count and inch ball size that give the size's
+  listed load ratings within 2% by ISO 281 and ISO 76, where another count fits at least 1.5 times worse. A
+  6214 fits 11 balls as well as 10. The pitch is midway, or follows from NTN's factor f0.
+
+The ratings of 6000, 6001, 6200 and 6300 are from NTN's catalogue. The others are from tables that name no
+maker, so trust those rows least: a gist by nagae for 6201 and 6202, BearingSelectionCalculator for 6005 and
+the remaining dynamic ratings, and MH Platform's rulman-data.js for the remaining static ones.
+
+  https://www.yumpu.com/en/document/view/36627153/deep-groove-ball-bearings-67686916060626364-ntn
+  https://gist.github.com/nagae/8756dc2de16082219e1ae6a80a73dfb3
+  https://github.com/GenteGL/BearingSelectionCalculator
+"""
 
 import csv
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Reads what stands on a bearing's ring or box: the maker, the number and the suffix."""
+"""Reads what stands on a bearing's ring or box: the maker, the number and the suffix.
+
+Letter case, spaces and dashes do not matter. An insert has the inside of the deep-groove bearing with the
+same outer ring: a UCP 208 that of a 6208. A name is refused if it has an unknown word in front, or could be
+two bearings: 63002RS is a 6300-2RS or a 63002-RS.
+"""
 
 import re
 import unicodedata

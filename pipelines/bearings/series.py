@@ -1,6 +1,13 @@
 """The standard series: which numbers exist, how large each is, and how such bearings are built.
 
 outside_mm.csv holds the outside diameter for each bore and diameter series of ISO 15.
+
+Those were compared with dealers' and CAD tables only up to a bore of 150 mm.
+
+An estimate puts the pitch midway between bore and outside, gives the ball a fixed share of their difference,
+and fills the pitch circle as far as is usual for the type. Two-row ball bearings and bearings with no cage
+are unchecked, and those with a filling slot have more balls than the range allows. A new series is one line
+in SERIES.
 """
 
 import csv

@@ -1,4 +1,9 @@
-"""The second denoiser: split into modes, drop the noisy ones, threshold the mixed ones, add up the rest."""
+"""The second denoiser: split into modes, drop the noisy ones, threshold the mixed ones, add up the rest.
+
+With its centres cached, VMD is a bank of fixed filters: mode k is the spectrum times (1 / B_k) / (1 + sum of
+all 1 / B), where B = alpha (f - centre)^2. Thresholds are not cached: they follow the median of each level
+of the signal at hand. A band that held only noise at tuning is dropped until the next tuning.
+"""
 
 from dataclasses import dataclass
 from functools import partial

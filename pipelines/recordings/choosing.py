@@ -1,4 +1,10 @@
-"""Which of a file's channels is the signal."""
+"""Which of a file's channels is the signal.
+
+Times, row numbers and speeds never are. A gyroscope's channel, or a figure such as an RMS, is read only if
+the user names it. Of the rest, the only one is taken, or the only one with a unit or a name of acceleration.
+Channels are the axes of one sensor if their names differ only in a direction, if there are three and another
+column is their magnitude, or if there are just three and their means add up to gravity.
+"""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,9 @@
-"""Limits on files. Each is above what recorders write, and is checked before memory is spent."""
+"""Limits on files. Each is above what recorders write, and is checked before memory is spent.
+
+No file can run code: pickled arrays are refused, and HDF5 links to other files are not followed. SciPy reads
+a .mat file in a child process with limits on its time and memory, because it crashes on some damaged ones.
+`python -m tests.support.file_fuzzing FOLDER COUNT` feeds the readers mutated files.
+"""
 
 from pipelines.errors import InputError
 

@@ -1,4 +1,9 @@
-"""KNN, a tree, WDCNN and ResNet-34 before and after denoising (the second paper's Tables 8 to 11)."""
+"""KNN, a tree, WDCNN and ResNet-34 before and after denoising (the second paper's Tables 8 to 11).
+
+The classes are healthy, outer race and inner race, one record each. The paper's protocol tunes the denoiser
+for each class, adds noise in proportion to each class's level, and draws its folds at random. The honest one
+scales all classes alike, tunes once for all, and makes each fold a stretch of time.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

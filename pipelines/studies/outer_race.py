@@ -1,4 +1,8 @@
-"""EMD, EEMD and VMD before a threshold, on a Paderborn outer-race record (the second paper's Table 6)."""
+"""EMD, EEMD and VMD before a threshold, on a Paderborn outer-race record (the second paper's Table 6).
+
+The VMD rows have the paper's parameters for this case. Its figures are from one segment of a record that it
+does not name.
+"""
 
 from collections import defaultdict
 from dataclasses import replace

@@ -1,4 +1,12 @@
-"""Windows to train and test on: as the first paper makes them, and with no way for the label to leak."""
+"""Windows to train and test on: as the first paper makes them, and with no way for the label to leak.
+
+The paper tunes a filter on each class's clean record, shares one draw of noise between training and test,
+and has a network for each noise level. The honest protocol tunes on each noisy block, draws fresh noise for
+each, and has one network.
+
+There are two controls. With every record replaced by white noise, anything above chance is a leak. With the
+healthy class's filter, the network gets all records through one filter, as it would from a live sensor.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

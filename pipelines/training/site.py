@@ -1,4 +1,24 @@
-"""Trains a site model on labelled clips of one machine."""
+"""Trains a site model on labelled clips of one machine.
+
+The network has a spectrum branch, which sums the evidence of a block's windows and gives most of the
+accuracy in noise, and an MRCNN on each window, denoised and wide-band. Their fusion is calibrated on fresh
+variants of the training data. It sees up to 0.44 of its sample rate: above that, recorders differ by their
+anti-alias filters, which would give away how a class was recorded.
+
+Training varies the speed, the spectrum's envelope, the background and the noise. The denoiser's parameters
+are drawn without regard to the class, so stale ones hide nothing. If a class is itself close to white noise,
+white noise is that class.
+
+The shipped `cwru` model has the drive-end channel of the nine faults at 0, 1 and 2 hp (12 kHz) and at 0 hp
+(48 kHz), and healthy record 97. It needs both rates, whose spectra differ far more than loads do. It calls
+none of CWRU's other faults healthy, but takes the 0.007 inch outer-race fault at 3 o'clock for `ball_021` or
+`abnormal`. To rebuild it:
+
+    bearingd fetch cwru --out cwru 97 105 106 107 109 118 119 120 122 130 131 132 135 169 170 171 174
+    bearingd fetch cwru --out cwru 185 186 187 189 197 198 199 201 209 210 211 213 222 223 224 226
+    bearingd fetch cwru --out cwru 234 235 236 238
+    bearingd train cwru --holdout 0 --steps 4000 --force -o pipelines/models/shipped/cwru.onnx
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace

@@ -1,4 +1,11 @@
-"""CTC Connect gateways: `dyn/vib/notify`."""
+"""CTC Connect gateways: `dyn/vib/notify`.
+
+Written from CTC's manual at second hand, through a user's notes on a live gateway (GitHub:
+jacedeno/access360-5-ways-to-visualize). `Fs` is the rate, and an axis of zeros is left out.
+
+Pieces that a relay has swapped cannot be put right, nor always be noticed. A reading whose length is not
+`Samples` gives no frame.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""NCD wireless vibration sensors, as NCD's Node-RED library writes their time-domain data."""
+"""NCD wireless vibration sensors, as NCD's Node-RED library writes their time-domain data.
+
+The source is that library (GitHub: ncd-io/node-red-enterprise-sensors). The data may be in `msg.payload` or
+`msg.data`, by index or by axis. An `fft_confidence` under 100% means that radio packets were lost.
+"""
 
 from monitor.ingest.decoder import Decoder, Reading
 from monitor.ingest.samples import XYZ, samples_of

@@ -1,4 +1,9 @@
-"""Sensemore Senseway gateways: a request, binary chunks that count down, and `done`."""
+"""Sensemore Senseway gateways: a request, binary chunks that count down, and `done`.
+
+Written from Sensemore's docs (GitHub: sensemore/code.sensemore.io). Chunks and `done` may come in any order
+if `done` has `CHUNK_COUNT` or the request was heard; otherwise `done` must be last. The range comes from
+either of them. Magnetometer samples are left out.
+"""
 
 import re
 from collections import OrderedDict

@@ -1,4 +1,16 @@
-"""Sparkplug B: array metrics of a node or its devices, with births, aliases, rebirths and deaths."""
+"""Sparkplug B: array metrics of a node or its devices, with births, aliases, rebirths and deaths.
+
+The array types follow the specification's table, at second hand. All axes come in one message. Samples in a
+birth are old and unused, and a death makes the sensor silent.
+
+After a missed birth or a gap in `seq`, a rebirth is asked only of a node that carries one of our sensors:
+one that is listed, was watched before a restart, has named the samples' metric, or whose group and node are
+spelt out in `topic`.
+
+Values marked `is_historical` are taken in the order of their own timestamps, with the speed, rate and unit
+of that time. They never change the present values, and a speed from later on is not used for them.
+Historical samples with no timestamp are `malformed`.
+"""
 
 import time
 from bisect import bisect_right, insort

@@ -10,7 +10,7 @@ from pipelines.recordings.reading import open_recording
 from tests.monitor.cli.test_sensor_commands import sending
 from tests.support.payloads import dumps
 
-PAGE = (Path(__file__).parents[3] / "docs" / "machines.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs" / "commissioning.md").read_text()
 GEARBOX = """
 workers: 2
 share: {parts: [0, 1], of: 8}
@@ -39,7 +39,7 @@ def test_check_takes_the_examples_in_the_manual_and_prints_what_it_shows(bearing
         bearingd("check", *config(text)) for text in re.findall(r"(?s)```yaml\n(machines:.*?)```", PAGE)
     ]
     assert [result.stderr for result in results] == [""] * 3
-    (shown,) = re.findall(r"(?s)```text\n(machines:.*?)```", PAGE)
+    (shown,) = re.findall(r"(?s)```text\n(.*?)```", PAGE)
     assert any(shown in result.stdout for result in results)
     assert not any("notes:" in result.stdout for result in results)
 

@@ -1,10 +1,9 @@
-"""Every row of the catalogue against published figures. docs/bearings.md names the sources."""
+"""Every row of the catalogue against published figures. catalogue.py names the sources."""
 
 import csv
 import math
 import re
 from dataclasses import astuple
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,10 +107,16 @@ def test_inferred_rows_give_the_listed_ratings_and_no_other_count_does_as_well(n
 
 
 @pytest.mark.parametrize("name", ROWS)
-def test_every_row_is_found_by_its_name_and_stands_in_the_manual(name):
+def test_every_row_is_found_by_its_name_and_gives_the_orders_of_its_geometry(name):
+    balls, ball_mm, pitch_mm = geometry(name)
+    ratio = ball_mm / pitch_mm * math.cos(math.radians(float(ROWS[name]["angle_deg"])))
     bearing = find_bearing(name)
-    row = ROWS[name]
-    orders = (f"{order:.3f}" for order in astuple(bearing.orders))
-    cells = (name, row["balls"], row["ball_mm"], row["pitch_mm"], *orders, row["source"])
     assert bearing.name == name
-    assert f"| {' | '.join(cells)} |" in (Path(__file__).parents[3] / "docs/bearings.md").read_text()
+    assert astuple(bearing.orders) == pytest.approx(
+        (
+            balls * (1 - ratio) / 2,
+            balls * (1 + ratio) / 2,
+            (1 - ratio**2) * pitch_mm / ball_mm,
+            (1 - ratio) / 2,
+        )
+    )

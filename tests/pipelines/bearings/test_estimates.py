@@ -1,4 +1,11 @@
-"""The estimate against published bearings that it was not fitted to. docs/bearings.md names the sources."""
+"""The estimate against published bearings that it was not fitted to.
+
+They are the catalogue's published rows that are not in the fit; NTN 6201, UER204, ER-10K and ER-16K as
+quoted by bearing-datasets; and an NSK 7314 and an NU 330, the only roller bearing with a bore over 30 mm:
+
+  https://blog.csdn.net/wzbd1/article/details/134879441
+  http://www.globalspec.com/reference/77830/203279/1-7-determination-of-defect-frequencies-and-energy-levels
+"""
 
 import csv
 import math
