@@ -13,8 +13,8 @@ from pipelines.measuring.tones import MESH
 
 STEPS = 48  # in one turn, over which the signal's power is averaged
 MIN_TURNS = 4
-REPEATS = 0.4  # the power's correlation with that one turn later: blows in no rhythm give about 0
-ONCE = 2.0  # times the same within a turn, which lobes and a race's blows give too
+REPEATS = 0.65  # the power's correlation with that a turn later: a slow rig's spalled inner race gives 0.58
+ONCE = 4.0  # times the same within a turn, which lobes and a race's blows give too
 
 
 def knocks(
@@ -29,8 +29,14 @@ def knocks(
     sign = "with a blow in each turn" + f" of the {shaft} shaft" * (len(shafts_hz) > 1)
     for part in train.frequencies():
         if part.kind == MESH and shaft in part.shafts:
-            return Cause("gear", sign, "a damaged tooth, or else a loose part", gears.CHECK, part.component)
-    cause = "a loose part, or a damaged tooth if there are gears"
+            return Cause(
+                "gear",
+                sign,
+                "a damaged tooth, or else a loose part or an inner race",
+                gears.CHECK,
+                part.component,
+            )
+    cause = "a loose part, or else an inner race or a damaged tooth"
     return Cause("looseness", sign, cause, looseness.CHECK, f"{shaft} shaft")
 
 

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pipelines.bearings.orders import Bearing
+from pipelines.diagnosis.baseline import DAY_S
 from pipelines.diagnosis.evidence import AGAINST, Evidence, Hearing
 from pipelines.diagnosis.finding import DAMAGE, Symptom
 from pipelines.diagnosis.watch import Watch
@@ -88,7 +89,9 @@ def relate(new: Heard, old: Heard) -> Relation:
         damage, relation = (one, Relation.SOURCE) if one.kind == DAMAGE else (other, Relation.ECHO)
         return relation if damage.shakes and (stands or not damage.delay_s) else Relation.APART
     if one.kind != DAMAGE or (one.part and other.part and _are_akin(one, other)):
-        return Relation.SOURCE if one.level > other.level and not stands else Relation.ECHO
+        # A finding whose own sign has gone passes to one that shows, and takes its name.
+        gone = one.fault != other.fault and old.evidence.shown_s < new.evidence.first_s - DAY_S / 2
+        return Relation.SOURCE if gone or (one.level > other.level and not stands) else Relation.ECHO
     if one.part or other.part:
         named, rest, relation = (one, other, Relation.SOURCE) if one.part else (other, one, Relation.ECHO)
         return relation if _explains(named, rest) else Relation.APART

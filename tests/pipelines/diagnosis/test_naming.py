@@ -136,6 +136,13 @@ def test_running_at_another_speed_than_the_stated_one_clears_nothing():
     assert story.told() == ["raised"]
 
 
+def test_a_fault_does_not_hide_behind_the_name_of_one_that_has_gone():
+    book = Textbook()
+    story = after_sound_days(book, book({2: 4}))
+    book.play(story, 4, book()), book.play(story, 4, book(hz={100: 4}))
+    assert standing(story) == ["electrical"] and story.told() == ["raised", "escalated"]
+
+
 def test_3x_alone_is_a_change_with_two_likely_causes():
     book = Textbook()
     (alarm,) = after_sound_days(book, book({3: 4})).open()
