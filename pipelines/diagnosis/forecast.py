@@ -18,7 +18,8 @@ from pipelines.signals.block import Block
 
 # Times the time that the present rate would take. benchmarks/forecast.py calibrates them on real lives and
 # on the simulated plant. Faults speed up more often than they slow down, so the range leans early.
-EARLIEST, LIKELY, LATEST = 0.25, 0.75, 2.4
+EARLIEST, LIKELY, LATEST = 0.28, 0.8, 2.7
+READINGS = 1, 3, 8  # that each has added: an escalation needs three, and a light load may hold those up
 WIDEST = 10.0  # of its far end over its near end, however often the machine stops
 NEAREST_DB = 0.5  # a level that is all but critical still has its scatter to cross
 DEVELOPING_DB = 3.0 - CRITICAL_OVERALL_DB  # the fault has as much power as the sound machine had
@@ -77,14 +78,15 @@ def outlook_of(history: LevelHistory, severity: Severity, measured_s: float) -> 
 
 
 def _forecast(history: LevelHistory, db_per_s: float) -> Forecast:
-    """The near end has the machine run without a stop; the far end has it stop as often as it has."""
+    """The far end has the machine stop as often as it has so far, and the near end less often."""
     running_s = max(-history.top_db, NEAREST_DB) / db_per_s
-    earliest_s = round(EARLIEST * running_s + history.span_s)  # an escalation takes readings of its own
-    likely_s, latest_s = (
-        min((factor * running_s + readings * history.span_s) / history.duty, share * WIDEST * earliest_s)
-        for factor, readings, share in ((LIKELY, 2, 0.5), (LATEST, 3, 1.0))
+    earliest_s, likely_s, latest_s = (
+        (factor * running_s + readings * history.span_s) / history.duty
+        for factor, readings in zip((EARLIEST, LIKELY, LATEST), READINGS, strict=True)
     )
-    return Forecast(earliest_s, round(likely_s), round(latest_s))
+    earliest_s = round(earliest_s * history.duty**0.5)
+    most_s = WIDEST * earliest_s
+    return Forecast(earliest_s, round(min(likely_s, most_s / 2)), round(min(latest_s, most_s)))
 
 
 def _level_of(subject: str) -> str:

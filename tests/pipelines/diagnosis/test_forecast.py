@@ -30,11 +30,11 @@ def test_steady_growth_has_its_rate_and_a_range_around_the_truth():
     assert said.forecast.earliest_s < said.forecast.likely_s < 5 * DAY_S < said.forecast.latest_s
 
 
-def test_stops_lengthen_the_far_end_alone():
+def test_a_machine_that_stops_takes_longer_though_the_near_end_counts_less_on_it():
     always, days_only = outlook(RISE), outlook(RISE, running=lambda hour: hour % 24 < 12)
     assert days_only.doubling_s == pytest.approx(2 * always.doubling_s, rel=0.1)
-    assert days_only.forecast.earliest_s == always.forecast.earliest_s
-    assert days_only.forecast.latest_s > always.forecast.latest_s
+    assert days_only.forecast.likely_s == pytest.approx(2 * always.forecast.likely_s, rel=0.1)
+    assert days_only.forecast.earliest_s < 1.5 * always.forecast.earliest_s
 
 
 @pytest.mark.parametrize(
