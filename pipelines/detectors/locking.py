@@ -13,6 +13,7 @@ from pipelines.measuring.measurement import Measurement
 SHAFT = "the shaft"
 SLIP = 0.005  # by which a bearing's line usually misses its order
 LEAST_ERROR = 0.003  # of a line and of the speed together, however long the block
+FAINT_ERROR = 0.004  # a true speed as inexact as this rests on lines so faint that they may be noise
 NAMEPLATE_ERROR = 0.04  # of the stated speed, if the true one does not show
 BELT_ERROR = 0.015  # a belt creeps, and its pulleys' pitch is seldom known exactly
 BELT_HARMONICS = 4  # the higher ones of a rate that is so inexact would cover every order
@@ -39,6 +40,7 @@ class Rhythms:
     error: float | None  # of that, as a share; None if it is only the stated speed
     train: DriveTrain
     shaft_ratio: float  # the sensor's shaft's speed over the first shaft's
+    stated_hz: float
 
     @classmethod
     def of(cls, measurement: Measurement, train: DriveTrain, shaft_ratio: float) -> Rhythms | None:
@@ -46,10 +48,10 @@ class Rhythms:
         if not measurement.block.rpm:
             return None
         if not (shown := [(axis.rpm, axis.rpm_error) for axis in measurement.axes if axis.rpm]):
-            return cls(measurement.block.rpm / 60, None, train, shaft_ratio)
+            return cls(measurement.block.rpm / 60, None, train, shaft_ratio, measurement.block.rpm / 60)
         middle = median(rpm for rpm, _ in shown)
         rpm, error = min(shown, key=lambda each: each[1] + abs(each[0] / middle - 1))
-        return cls(rpm / 60, error, train, shaft_ratio)
+        return cls(rpm / 60, error, train, shaft_ratio, measurement.block.rpm / 60)
 
     def lock(self, frequency_hz: float, error: float, own_hz: float | None = None) -> Lock | None:
         """Return what a line may be locked to, a declared part before all else.
@@ -76,6 +78,8 @@ class Rhythms:
     def _bases(self, speed_error: float) -> Iterator[tuple[str, float, float, float, bool]]:
         """Yield name, frequency, its error, the highest harmonic, and whether it is declared."""
         yield SHAFT, self.shaft_hz, speed_error, math.inf, False
+        if self.error is not None and self.error > FAINT_ERROR:
+            yield SHAFT, self.stated_hz, 0.0, math.inf, False
         belted = any(isinstance(shaft.transmission, Belt) for shaft in self.train.shafts)
         for part in self.train.frequencies():
             order = part.order / self.shaft_ratio

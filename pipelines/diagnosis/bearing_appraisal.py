@@ -11,7 +11,7 @@ from pipelines.detectors.combs import comb_near, deepest_line, depth_at
 from pipelines.detectors.impacts import Impacts, OtherLine, other_line, unexplained_impacts
 from pipelines.detectors.locking import Rhythms
 from pipelines.detectors.observations import Observations
-from pipelines.detectors.strikes import HAMMERING, free_strike, is_sideband, strike_at
+from pipelines.detectors.strikes import DEEP, HAMMERING, free_strike, is_sideband, strike_at
 from pipelines.diagnosis.axis import Axis
 from pipelines.diagnosis.baseline import MATURE_S, State
 from pipelines.diagnosis.belief import LIKELY, Belief, add_evidence, bearing_key, believe, is_sure
@@ -112,7 +112,8 @@ def _checked(
     count, usual_damage, *_ = (state.lines if state else {}).get(bearing_key(bearing), (0, 0.0))
     grown = lines and bearing and _free(lines, bearing)
     if belief.condition in DAMAGED:
-        hovers = count >= USUAL_READINGS and usual_damage >= SUSPECT and lines is not None and not grown
+        shallow = belief.strike is not None and belief.strike.comb.depth < DEEP
+        hovers = shallow and count >= USUAL_READINGS and usual_damage >= SUSPECT and not grown
         sure = is_sure(belief, setup.model.card, measured.reading.kurtosis) and not hovers
         if sure and (rhythms is None or _is_its_own(belief, measured, rhythms)):
             return belief

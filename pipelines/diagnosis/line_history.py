@@ -82,8 +82,9 @@ class UsualLines:
 
     def _logs(self) -> Floats:
         if isinstance(self._powers, bytes):
-            return np.frombuffer(self._powers, np.uint8).reshape(ZONE_COUNT, -1) * np.float32(BYTE_STEP)
-        return np.log(self._powers) / 2
+            steps = np.frombuffer(self._powers, np.uint8).reshape(ZONE_COUNT, -1)
+            return steps.astype(np.float32) * np.float32(BYTE_STEP)
+        return np.asarray(np.log(self._powers) / 2)
 
 
 class GrownComb(NamedTuple):
