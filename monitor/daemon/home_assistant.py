@@ -1,4 +1,8 @@
-"""Home Assistant's MQTT discovery: a device for each machine, with entities that read its sensors' states."""
+"""Home Assistant's MQTT discovery: a device for each machine, with entities that read its sensors' states.
+
+The problem flag is on while a sensor has an open alarm, shelved or not, or is silent. So it stays on when a
+damaged machine stops.
+"""
 
 from hashlib import sha256
 

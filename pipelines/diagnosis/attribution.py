@@ -1,6 +1,9 @@
 """Whether two symptoms on one machine are one fault, and which of them is its source.
 
 Vibration weakens on its way, so a fault is loudest, in absolute terms, at its own bearing.
+
+A symptom with no line goes to the sensor whose level has risen most. If later readings show that a finding
+was laid to the wrong bearing, it moves and keeps its id.
 """
 
 from enum import Enum, auto

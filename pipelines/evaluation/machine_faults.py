@@ -1,4 +1,7 @@
-"""Scores the naming of faults: each recording follows days of its own machine's sound running."""
+"""Scores the naming of faults: each recording follows days of its own machine's sound running.
+
+A recording is played for a day, after four days of the `healthy` one at its speed and load.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
