@@ -1,7 +1,4 @@
-"""Scores the naming of faults: each recording follows days of its own machine's sound running.
-
-A recording is played for a day, after four days of the `healthy` one at its speed and load.
-"""
+"""Scores the naming of faults: each recording follows days of its own machine's sound running."""
 
 from collections import Counter
 from collections.abc import Sequence
