@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pipelines.machines.drive_train import DriveTrain
 from pipelines.machines.parts import Belt
+from pipelines.machines.supply import MAINS_HZ, MAX_SLIP, POLES
 from pipelines.measuring.measurement import Measurement
 
 SHAFT = "the shaft"
@@ -17,10 +18,7 @@ FAINT_ERROR = 0.004  # a true speed as inexact as this rests on lines so faint t
 NAMEPLATE_ERROR = 0.04  # of the stated speed, if the true one does not show
 BELT_ERROR = 0.015  # a belt creeps, and its pulleys' pitch is seldom known exactly
 BELT_HARMONICS = 4  # the higher ones of a rate that is so inexact would cover every order
-MAINS_HZ = (50.0, 60.0)
 MAINS_ERROR = 0.002
-# A motor's iron is pulled once for each pole in each turn of the field, which leads the shaft by its slip.
-POLES, MOST_SLIP = (2, 4, 6, 8), 0.06
 
 
 class Lock(NamedTuple):
@@ -73,7 +71,7 @@ class Rhythms:
         """Whether it could be twice the supply frequency of an induction motor on a drive."""
         order = frequency_hz * self.shaft_ratio / self.shaft_hz
         reach = NAMEPLATE_ERROR if self.error is None else 0.0
-        return any(-reach < order / poles - 1 < MOST_SLIP + reach for poles in POLES)
+        return any(-reach < order / poles - 1 < MAX_SLIP + reach for poles in POLES)
 
     def _bases(self, speed_error: float) -> Iterator[tuple[str, float, float, float, bool]]:
         """Yield name, frequency, its error, the highest harmonic, and whether it is declared."""

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pipelines.machines.drive_train import DriveTrain
-from pipelines.measuring.tones import MAINS_HZ, Tone
+from pipelines.machines.supply import MAINS_HZ
+from pipelines.measuring.tones import Tone
 
 
 class View(NamedTuple):

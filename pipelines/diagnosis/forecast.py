@@ -23,6 +23,7 @@ READINGS = 1, 3, 8  # that each has added: an escalation needs three, and a ligh
 WIDEST = 10.0  # of its far end over its near end, however often the machine stops
 NEAREST_DB = 0.5  # a level that is all but critical still has its scatter to cross
 DEVELOPING_DB = 3.0 - CRITICAL_OVERALL_DB  # the fault has as much power as the sound machine had
+FLAT_S = 3600.0  # of running, before which a level that has not moved says nothing
 FIRST_READINGS = 5  # before which nothing is said of the pace
 
 # A sensor has a history for the faults that raise its noise, and one for those that raise its tones.
@@ -65,7 +66,7 @@ def outlook_of(history: LevelHistory, severity: Severity, measured_s: float) -> 
     outlook, climb = Outlook(stage, measured_s, round(history.level_db, 1)), history.climb()
     if history.readings < FIRST_READINGS:
         return outlook
-    pace: Pace = "not growing"
+    pace: Pace | None = "not growing" if history.running_s >= FLAT_S else None
     if history.level_db < history.top_db - CLIMB_DB:
         pace = "falling"
     elif climb.steady:

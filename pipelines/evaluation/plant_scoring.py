@@ -1,4 +1,22 @@
-"""Holds what was said about a machine over months against what really happened. See docs/plant.md."""
+"""Holds what was said about a machine over months against what really happened. See docs/plant.md.
+
+- False alarm: One that is raised while the machine has no fault, or that is laid to the wrong sensor. They
+  are counted per year in which a machine had no fault, running or not.
+- Wrong sensor: An alarm on a sound part of a damaged machine. It is no warning of the fault until it is
+  moved to the right sensor, and still counts as false then. Any sensor is right for a zone alarm, and for a
+  fault that is not a bearing's. No sensor is ever broken, so an alarm about a sensor is always wrong.
+- Missed: The fault never had an alarm at the right sensor.
+- Warning: The time from the first such alarm until the fault was critical. It is negative for a late alarm.
+- Alarms per fault: All that it caused, at any sensor and of any kind. One that is moved, or that comes back
+  after a reported repair closed it, counts once.
+- Named rightly: One of its alarms ended under the fault's own name. A missed fault counts as wrong. The
+  benchmark also gives this for the machines whose speed and parts are told.
+- False clear: The diagnosis ended a rightly laid alarm while the fault stood.
+- Open when removed: The fault had an alarm when the good repair began. A machine that has not run since a
+  bad repair has none.
+- Repairs: What was said of each reported repair until the machine next changed. One wrong judgement makes
+  it wrong.
+"""
 
 import math
 from collections import Counter

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipelines.arrays import Complexes, Floats, Integers
+from pipelines.machines.supply import MAINS_HZ
 from pipelines.measuring.envelope import PLAIN, VISIBLE_HEIGHT, WIDE
 
 REACH = 0.055  # a nameplate speed is off by less than an induction motor's slip
@@ -18,7 +19,7 @@ MIN_TURNS = 8  # in fewer, one bin is as wide as the whole reach, and one block 
 ENVELOPE_ERROR, SPECTRUM_ERROR, WANDER_BINS = 1.2, 0.5, 0.02
 SURE = 2.5  # standard errors
 CLEAR_OF_RACES = 0.006  # common bearings' orders lie 1% from 3x and 5x, so no harmonic is sought further off
-MAINS_HZ = np.array((50.0, 60.0, 100.0, 120.0))
+HUMS_HZ = np.outer((1, 2), MAINS_HZ).ravel()
 MAINS_ERROR = 0.001
 
 _HARMONICS = np.arange(1, 5)
@@ -49,7 +50,7 @@ def true_speeds(
         [_in_envelope(heights[:, WIDE], near), _in_spectrum(heights[:, PLAIN], spectrum, near)], axis=-1
     )
     # The mains, and near 2x a race's sideband, can pass for the shaft's line: they count for less here.
-    hum = np.abs(places[..., None] * bin_hz / MAINS_HZ - 1).min(axis=-1) < MAINS_ERROR
+    hum = np.abs(places[..., None] * bin_hz / HUMS_HZ - 1).min(axis=-1) < MAINS_ERROR
     surest = (np.where(hum, 1e-6, 1) * weights / _ANCHORS**2).argmax(axis=1)
     speeds, weights = places / _ANCHORS, weights * _ANCHORS**2
     weights *= _agree(speeds, weights, speeds[row, surest], weights[row, surest])

@@ -5,7 +5,7 @@ from scipy.ndimage import maximum_filter1d, median_filter
 
 from pipelines.measuring.envelope import FLOOR_BINS, WIDE
 from pipelines.measuring.measurement import AxisMeasurement
-from pipelines.measuring.shaft_speed import MAINS_HZ, MIN_TURNS
+from pipelines.measuring.shaft_speed import HUMS_HZ, MIN_TURNS
 
 SPEEDS_HZ = (5.0, 62.0)  # up to a two-pole motor's at 60 Hz
 HARMONICS = 6
@@ -35,5 +35,5 @@ def estimate_rpm(axis: AxisMeasurement) -> float | None:
     # A race's comb is such a run, and so are a shaft's even harmonics: then the shaft turns slower.
     shares = np.flatnonzero(peaks.any(axis=0)) / speed
     slower = ((np.abs(shares - 0.5) * speed < 1) | ((shares > 0.1) & (shares < 1 / 2.9))).any()
-    hum = np.abs(speed * axis.bin_hz - MAINS_HZ).min() < axis.bin_hz / 4
+    hum = np.abs(speed * axis.bin_hz - HUMS_HZ).min() < axis.bin_hz / 4
     return None if slower or hum else round(60 * speed * axis.bin_hz)

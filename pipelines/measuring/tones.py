@@ -9,6 +9,7 @@ import numpy as np
 
 from pipelines.machines.drive_train import DriveTrain
 from pipelines.machines.parts import Belt
+from pipelines.machines.supply import MAINS_HZ, MAX_SLIP, POLES
 from pipelines.measuring.levels import MM_S_PER_G_AT_1_HZ
 from pipelines.measuring.measurement import Measurement
 from pipelines.measuring.peaks import STANDS_OUT, STRETCH, Peaks, find_peaks
@@ -18,9 +19,6 @@ SHAFT, BLADES, MESH, SIDEBAND, BELT = "shaft", "blade pass", "gear mesh", "sideb
 HUM, POLE_PASS, OTHER = "twice mains", "pole pass", "other"
 
 HARMONICS, HALVES, SIDEBANDS = 12, 5, 4  # that are read; the last on each side, for each of the two shafts
-MAINS_HZ = (50.0, 60.0)
-POLES = (2, 4, 6, 8)
-MAX_SLIP = 0.06  # of an induction motor
 DRIVE_SLIP, DRIVE_DOUBT = 0.02, 0.012  # where a motor on a drive is taken to hum, and how far off that may be
 BELT_DOUBT = 0.03  # of a belt's rate: its pitch length is seldom known better
 NEAR_BINS, WANDER = 0.5, 0.002  # how far from its place a line may lie: in bins, and as a share
