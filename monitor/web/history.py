@@ -64,7 +64,7 @@ async def _log(request: web.Request, name: str, *, of_sensor: bool) -> web.Respo
     asked, now_s = await read(request, Jotting), time.time()
     time_s = now_s if asked.time is None else asked.time.timestamp()
     if not 0 < time_s <= now_s + CLOCKS_APART_S:
-        raise InputError(f"time: expected one from 1970 until now, which is {iso_time(int(now_s))}")
+        raise InputError(f"time: that is before 1970 or in the future; it is now {iso_time(int(now_s))}")
     entry = await request.app[FACADE].log(
         name, asked.event, asked.note, time_s=time_s, work_order=asked.work_order, of_sensor=of_sensor
     )

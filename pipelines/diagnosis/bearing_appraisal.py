@@ -67,9 +67,11 @@ def appraise_bearings(axis: Axis, seen: Observations, setup: Setup, state: State
         magnetic = grown and rhythms.may_be_magnetic(grown.strike.comb.frequency_hz)
         if grown and lines.firm and (not magnetic or measured.reading.kurtosis > HAMMERING):
             impacts = Impacts(other_line(grown.strike, grown.factor), True, grown.share >= 1)
-    line = impacts.line if impacts and impacts.strong else None
+    line = impacts.line if impacts and impacts.hard else None
     rpm = line and _explaining_rpm(measured, rhythms, line.frequency_hz, setup.bearings)
-    if line is not None and line.growth is None and rpm is None:
+    if impacts and rpm:  # what passed for a motor's hum is a race's line at that speed
+        impacts = impacts._replace(strong=True)
+    elif impacts and impacts.strong and line and line.growth is None:
         for index, belief in enumerate(beliefs):
             if placed := _overruled(belief, line):
                 beliefs[index] = placed

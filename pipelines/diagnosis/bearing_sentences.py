@@ -121,6 +121,11 @@ def impacts_sentence(
     return f"{start}{whose}: {likely}; {advice}, and {inspect}."
 
 
+def hard_sentence(kurtosis: float) -> str:
+    """Point out impacts on which too little is known to say more."""
+    return f"Something strikes (kurtosis {kurtosis:.0f}), which may be a damaged bearing."
+
+
 def estimate_sentence(rpm: float) -> str:
     """Offer a speed that nobody has stated."""
     return f"The shaft seems to turn at about {rpm:.0f} rpm, which is only an estimate."

@@ -102,7 +102,7 @@ class Naming:
     def doubt(self, levels: Levels) -> str | None:
         """Return what keeps a machine with no symptom from being called healthy, if anything does."""
         found = self._composition() if hangs_on_class(levels, self._setup) else None
-        if found and found.fault != "imbalance":  # a sound machine of the most lenient class has plain 1x too
+        if found:
             return sentences.class_sentence(levels.velocity_mm_s or 0.0, found)
         for view in self._growth.as_found.views:  # some machines strike by design, so only growth alarms
             kurtosis = self._appraisals[view.axis].measured.reading.kurtosis

@@ -104,7 +104,7 @@ def class_sentence(velocity_mm_s: float, suspicion: Suspicion) -> str:
     """Say that a velocity cannot be called good or bad without the machine's class."""
     return (
         f"Velocity is {velocity_mm_s:.3g} mm/s: zone B for the class that was assumed, {MOST_LENIENT}, "
-        f"but zone D for {STRICTEST}. Give the machine's class. If it is too much, it is likely "
+        f"but zone D for {STRICTEST}. Give its machine_class. If it is too much, it is likely "
         f"{suspicion.cause}."
     )
 

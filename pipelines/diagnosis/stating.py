@@ -192,7 +192,8 @@ def _of_running(block: Block, speaker: Appraisal, belief: Belief | None) -> _Sta
     if belief is None:
         reason, rpm = speaker.unassessed.reason if speaker.unassessed else "", speaker.bearings.estimated_rpm
         offer = f" {bearing_sentences.estimate_sentence(rpm)}" if rpm and not block.rpm else ""
-        return _Statement("unknown", unchanged + reason + offer)
+        hard = f"{bearing_sentences.hard_sentence(speaker.measured.reading.kurtosis)} "
+        return _Statement("unknown", (hard if impacts and impacts.hard else unchanged) + reason + offer)
     if belief.condition != "healthy":
         doubt = bearing_sentences.unsure_sentence(belief, speaker.rpm or block.rpm)
         return _Statement("unknown", unchanged + (sentences.FOREIGN if belief.confidence else doubt))

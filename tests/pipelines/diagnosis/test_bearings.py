@@ -127,6 +127,7 @@ def test_the_true_speed_is_good_to_a_thousandth_and_owes_nothing_to_a_race(state
 def test_a_wrong_bearing_or_speed_gives_no_place_and_says_what_would_fit(data):
     wrong_bearing = verdict_on(cwru(data, 130), general(["6215"]), 1796.0)
     assert blamed(wrong_bearing) == {"bearing"} and "107.7 Hz (3.6" in wrong_bearing.summary
+    assert blamed(verdict_on(cwru(data, 130), general(), 1480.0)) == {"bearing"}
     wrong_speed = verdict_on(cwru(data, 105), general(), 2700.0)
     assert blamed(wrong_speed) == {"bearing"}
     assert wrong_speed.evidence["estimated_rpm"] == pytest.approx(1797, rel=0.01)

@@ -204,10 +204,13 @@ def test_a_burst_that_the_shafts_line_does_not_fit_says_so():
     assert verdict.levels.zone is None and "velocity: it takes 0.75 s" in " ".join(verdict.not_watched)
 
 
-def test_with_no_class_the_assumed_one_is_named_and_misalignment_is_not_healthy():
-    burst = Textbook(1797, 12000.0, 2.048)({1: 3, 2: 5.2, 3: 1.8})()
+@pytest.mark.parametrize(
+    ("fault", "lines"), [("misalignment", {1: 3, 2: 5.2, 3: 1.8}), ("imbalance", {1: 6})]
+)
+def test_with_no_class_the_assumed_one_is_named_and_what_hangs_on_it_is_not_healthy(fault, lines):
+    burst = Textbook(1797, 12000.0, 2.048)(lines)()
     (verdict,) = judged(burst)
-    assert verdict.condition == "unknown" and "misalignment" in verdict.summary
+    assert verdict.condition == "unknown" and fault in verdict.summary
     assert "large_flexible" in verdict.summary and any(
         "large_flexible" in note for note in verdict.not_watched
     )

@@ -18,7 +18,7 @@ export function alarmCard(alarm, findings, tick) {
       null,
       h("div.line", null, badge(alarm.severity), h("strong", null, alarm.title), alarmState(alarm)),
       h("p.where", null, whereabouts(alarm)),
-      h("p", null, sentence(alarm.summary)),
+      h("p", null, sentence(latest(alarm, findings).summary)),
       prospect(alarm, findings),
       alarm.action && h("p.action", null, alarm.action),
       alarm.note && h("p.note", null, alarm.note),
@@ -47,7 +47,7 @@ export function alarmLine(alarm, findings) {
       (alarm.machine || alarm.component !== alarm.sensor) && h("span.quiet", null, ` · ${alarm.component}`),
     ),
     prospect(alarm, findings),
-    h("small", null, sentence(alarm.summary)),
+    h("small", null, sentence(latest(alarm, findings).summary)),
     h(
       "div.buttons",
       null,
@@ -58,9 +58,14 @@ export function alarmLine(alarm, findings) {
   );
 }
 
+// An alarm keeps the words that it was raised with, and its finding has today's.
+function latest(alarm, findings) {
+  return findings.find((finding) => finding.id === alarm.id) ?? { summary: alarm.summary };
+}
+
 // How far it has got, how fast it grows, and how long there may be.
 function prospect(alarm, findings) {
-  const { stage, growth, outlook } = findings.find((finding) => finding.id === alarm.id) ?? {};
+  const { stage, growth, outlook } = latest(alarm, findings);
   const course = [stage && `${stage} stage`, growth].filter(Boolean).join(", ");
   return course && h("p.prospect", null, `${sentence(course)}. `, outlook && h("strong", null, outlook));
 }
