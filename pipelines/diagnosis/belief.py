@@ -79,7 +79,9 @@ def is_sure(belief: Belief, card: Card, kurtosis: float) -> bool:
     latest, strike = _damage(_by_condition(card, belief.assessment.probabilities or ())), belief.strike
     if strike is not None and belief.condition not in ("ball", "cage"):  # which no ripple imitates
         by_depth = 1 / (1 + (strike.comb.depth / DEEP) ** SHALLOW_POWER)
-        least = min(least, by_depth) if strike.leads else by_depth
+        least = min(least, by_depth) if strike.leads and belief.condition != "abnormal" else by_depth
+    elif strike is None and belief.assessment.bearing is not None:
+        return False  # it has no line to show
     return belief.damage >= least or latest >= max(least, PLAIN_DAMAGE)
 
 

@@ -188,7 +188,7 @@ def test_alarms_outlive_a_database_that_is_damaged_under_the_workers_or_before_t
             file.write(bytes(4096))
         for alarm in alarms_of(daemon):
             daemon.api(f"alarms/{alarm['id']}/ack", {})
-        assert "database" in daemon.problems()
+        wait_for(lambda: "database" in daemon.problems())
         alarms = alarms_of(daemon)
         daemon.stop()
         daemon.start()

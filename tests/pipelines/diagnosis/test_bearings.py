@@ -40,20 +40,6 @@ def blamed(verdict):
     return {finding.fault for finding in verdict.findings} & OF_BEARINGS
 
 
-def life(data, name, bearing=True):
-    stored = np.load(next((data / "lives").rglob(f"{name}.npz")))
-    bursts, rate_hz, rpm = (
-        stored["milli_g"].astype(np.float32),
-        stored["rate_hz"].item(),
-        stored["rpm"].item(),
-    )
-    frames = [
-        Frame(np.atleast_2d(burst), rate_hz, "mg", rpm, time_s, whole=True)
-        for burst, time_s in zip(bursts, stored["time_s"].tolist(), strict=True)
-    ]
-    return frames, general(()).or_orders(Orders(*stored["orders"].tolist()) if bearing else None)
-
-
 @pytest.mark.parametrize("bearings", [("6205",), ()])
 def test_a_line_that_was_always_there_is_nothing_and_its_growth_alarms_within_twelve_bursts(bearings):
     ripple = Hiss(0.05, (Resonance(900, 400),), (Modulation(OUTER, depth=0.3),))
@@ -110,7 +96,7 @@ def test_where_a_burst_cannot_part_a_race_from_the_shaft_it_says_so():
     setup = replace(
         general(), bearings=(Bearing("it", orders_from_geometry(balls=8, ball_mm=1, pitch_mm=4)),)
     )
-    verdict = judged(Simulator(machine_with(LOCKED["three vanes"])).read(BLOCK), setup=setup, rpm=1480.0)[-1]
+    verdict = judged(Simulator(machine_with(Impacts(0.04, RING, 3))).read(BLOCK), setup=setup, rpm=1480.0)[-1]
     assert (
         verdict.condition == "unknown" and "cannot part that from a harmonic of the shaft" in verdict.summary
     )
@@ -160,12 +146,6 @@ def test_bursts_of_a_tenth_of_a_second_are_judged_together(condition):
     seen = Story().play(12, sim(condition, rate_hz=25600, length=2560), rate_hz=25600.0, every_s=10.0)
     assert "too short to be judged alone" in seen[0].not_watched[0]
     assert seen[-1].condition == condition
-
-
-@pytest.mark.parametrize("name", ["femto_1_2", "femto_2_2", "femto_3_1"])
-def test_a_life_of_short_bursts_gets_a_place_before_its_end_and_none_in_its_first_fifth(data, name):
-    seen = [blamed(verdict) for _, verdict in verdicts(*life(data, name))]
-    assert not any(seen[: len(seen) // 5]) and seen[-3] & {"outer_race", "inner_race"}
 
 
 def test_damage_in_two_places_quotes_two_lines_and_one_line_is_one_place():

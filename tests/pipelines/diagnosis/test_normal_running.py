@@ -120,10 +120,10 @@ def test_a_healthy_life_reads_healthy(data, name):
 @pytest.mark.parametrize(
     "name", ["femto_1_1", "femto_2_2", *(f"two_axes/femto_{n}" for n in ("1_2", "3_1", "3_2"))]
 )
-def test_a_run_to_failure_has_one_alarm_from_before_its_end(data, name):
+def test_a_run_to_failure_has_one_alarm_from_before_its_end_and_gets_a_place(data, name):
     seen = live(data / "lives" / f"{name}.npz")
     first = next(number for number, verdict in enumerate(seen) if verdict.findings)
-    print(name, first, len(seen), seen[first].summary)
+    assert seen[-3].findings[0].fault in ("outer_race", "inner_race")
     assert len(seen) / 10 < first < len(seen) - 10
     assert {tuple(each.id for each in verdict.findings) for verdict in seen[first:]} == {
         (seen[first].findings[0].id,)

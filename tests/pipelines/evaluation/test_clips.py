@@ -50,7 +50,7 @@ def test_filters_select_rows(filters, rows):
     ("text", "cause"),
     [
         ("rig", "COLUMN=VALUE"),
-        ("load=1", "note"),
+        ("colour=1", "note"),
         ("rig=mill", "'fan', 'pump'"),
         ("note!=load 2", "matches no"),
     ],

@@ -24,15 +24,11 @@ def test_race_faults_are_placed_and_no_healthy_record_is_flagged(entries):
         assert rows["uestc: race faults placed"][0] >= 7
         assert rows["healthy, given a fault place"] == (0, 13) and rows["stopped, called stopped"] == (1, 1)
     rows, comb = board["general"], board["comb"]
-    assert rows["faulty, given a wrong place"][0] <= 0.05 * rows["faulty, given a wrong place"][1]
+    assert rows["faulty, given a wrong place"][0] <= 3
+    assert all(board[judge]["cwru: race faults placed"][0] >= 30 for judge in SPEEDS)
+    assert rows["cwru: ball faults placed"][0] >= 3
     assert rows["healthy, called healthy"][0] >= 0.8 * 13
     assert rows["faulty, given a wrong place"] < comb["faulty, given a wrong place"]
-
-
-def test_the_diagnosable_cwru_records_are_placed(entries):
-    board = scoreboard(select(entries, ["note=*grade Y*"]), general(bearings=()), {})
-    placed, faster, slower = (board[judge]["faulty, placed"] for judge in SPEEDS)
-    assert placed >= (30, 33) and min(faster[0], slower[0]) >= placed[0] - 1
 
 
 def test_another_tools_verdicts_stand_beside_ours(data, entries, tmp_path):

@@ -29,6 +29,7 @@ LOOK_ALIKES = {
     "knocks": Impacts(0.1, RING, frequency_hz=8, jitter=1, scatter=0.5),
     "a neighbour": Impacts(0.1, RING, order=6.4, jitter=0.005),
 }
+STRIKING = {"knocks": "abnormal", "a neighbour": "abnormal", "looseness": "unknown"}
 
 
 @pytest.mark.parametrize("condition", ["healthy", "outer_race", "inner_race", "ball"])
@@ -53,7 +54,7 @@ def test_look_alikes_are_no_fault_and_hide_no_fault(name):
     for condition in ("healthy", "outer_race"):
         machine = example_machine(condition)
         machine = replace(machine, background=(*machine.background, LOOK_ALIKES[name]))
-        unexplained = "abnormal" if condition == "healthy" and name in ("knocks", "a neighbour") else None
+        unexplained = STRIKING.get(name) if condition == "healthy" else None
         assert conditions(Simulator(machine).read(2 * BLOCK))[-1] == (unexplained or condition)
 
 
