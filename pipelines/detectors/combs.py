@@ -1,6 +1,7 @@
 """Combs in one block's envelope spectrum: a line with its harmonics."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ PLAIN_HEIGHT = 5.0  # times the floor: noise reaches it in about one block in a 
 RACE_ORDERS = (2.3, 21.0)  # from six large balls to three dozen rollers
 LOWEST_ORDER = 1.9  # a coupling's comb, or a two-pole motor's, has harmonics among those
 MOST_PEAKS = 12
-SHAFT_HARMONICS = 6
 
 
 class Comb(NamedTuple):
@@ -91,11 +91,13 @@ def depth_at(axis: AxisMeasurement, frequency_hz: float) -> float:
     return float(axis.envelope[DEPTH, max(math.floor(centre), 1) : math.ceil(centre) + 1].max(initial=0))
 
 
-def shaft_depth(axis: AxisMeasurement, shaft_hz: float, beside: Comb) -> float:
+def shaft_depth(
+    axis: AxisMeasurement, shaft_hz: float, beside: Comb, harmonics: Iterable[int] = range(1, 7)
+) -> float:
     """Return the depth of the shaft's own lines, leaving out those that lie on a comb's."""
     depths = [
         depth_at(axis, line_hz)
-        for line_hz in (harmonic * shaft_hz for harmonic in range(1, SHAFT_HARMONICS + 1))
+        for line_hz in (harmonic * shaft_hz for harmonic in harmonics)
         if abs(math.remainder(line_hz, beside.frequency_hz)) > 1.5 * axis.bin_hz + SMEAR * line_hz
     ]
     return math.hypot(*sorted(depths)[-HARMONICS:])

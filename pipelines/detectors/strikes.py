@@ -16,6 +16,8 @@ CROWDED = 0.025  # the rattle of a loose part smears the shaft's harmonics this 
 EIGHT_BALLS = (3, 5)  # the harmonics that the races of most small motors' bearings lie beside
 EVEN = 0.7  # of a line's depth: a race's sidebands and its cage's lines are not all so deep
 MOST_IN_RUN = 24
+RUN = range(4, 11)  # of shaft harmonics: a load that swings once a turn gives only the lower ones
+OVER_RUN = 2.3  # a real rattle reaches 1.9, and real races beside a harmonic begin at 2.6
 LEEWAY = 0.006  # more that a line must keep from a harmonic, when no bearing's own order speaks for it
 
 
@@ -26,6 +28,7 @@ class Strike(NamedTuple):
     order: float
     lock: Lock | None
     leads: bool  # whether it is deeper than the shaft's own lines
+    stands_out: bool  # whether it is well above a run of their higher harmonics, as a blow in each turn gives
     hard: bool  # whether the waveform has hard impacts
 
     @property
@@ -34,14 +37,13 @@ class Strike(NamedTuple):
         return abs(round(self.order) / self.order - 1) < CROWDED
 
     def is_free(self, *, sidebands: bool = False) -> bool:
-        """Whether a bearing can be blamed. One whose lines have shaft `sidebands` need not lead the shaft's.
+        """Whether a bearing can be blamed. One whose lines have shaft `sidebands` need not stand out.
 
         A spalled race can pull the balls into step with the shaft, but then it hammers.
         """
         if self.lock is None:
-            return self.leads or sidebands or not self.is_crowded
-        stands_out = self.leads or (sidebands and self.lock.unsure)
-        return self.lock.name == SHAFT and self.hard and stands_out
+            return self.stands_out or sidebands or not self.is_crowded
+        return self.lock.name == SHAFT and self.hard and (self.stands_out or (sidebands and self.lock.unsure))
 
 
 def strike_at(axis: AxisMeasurement, rhythms: Rhythms, frequency_hz: float, own_hz: float) -> Strike:
@@ -94,4 +96,7 @@ def _is_of_slower(axis: AxisMeasurement, rhythms: Rhythms, comb: Comb) -> bool:
 
 def _strike(axis: AxisMeasurement, rhythms: Rhythms, comb: Comb, lock: Lock | None) -> Strike:
     leads = comb.depth > shaft_depth(axis, rhythms.shaft_hz, comb)
-    return Strike(comb, comb.frequency_hz / rhythms.shaft_hz, lock, leads, axis.reading.kurtosis > HAMMERING)
+    stands_out = comb.depth > OVER_RUN * shaft_depth(axis, rhythms.shaft_hz, comb, RUN)
+    return Strike(
+        comb, comb.frequency_hz / rhythms.shaft_hz, lock, leads, stands_out, axis.reading.kurtosis > HAMMERING
+    )

@@ -96,4 +96,6 @@ def _lay(
     # An unbalanced rotor loads a sound bearing, whose ripple then grows along with the shaft's own lines.
     leads = grown.leads and (short or comb.depth > shaft_depth(measured, rhythms.shaft_hz, comb))
     share = grown.share * (1.0 if short or grown.leads else WITH_SHAFT) * (1.0 if bearing else ANY_ORDER)
-    return Grown(Strike(comb, order, lock, leads, False), share, round(grown.rises[0], 1), bearing, place)
+    return Grown(
+        Strike(comb, order, lock, leads, leads, False), share, round(grown.rises[0], 1), bearing, place
+    )

@@ -182,3 +182,11 @@ def test_on_a_mems_rig_race_faults_are_placed_ball_faults_found_and_no_sound_bea
         if blamed(verdict_on(np.load(path).T / 1000, setup, float(rpm), 20000.0)) != wanted[kind]:
             wrong.append(kind)
     assert "GoB" not in wrong and len(wrong) <= 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_race_beside_a_harmonic_is_placed_though_its_load_swings_deeply(seed):
+    swing = (Modulation(1, depth=0.95, sharpness=3),)
+    blows = Impacts(0.15, RING, find_bearing("6203").orders.outer, jitter=0.002, modulations=swing)
+    signal = Simulator(machine_with(blows, rpm=1772), seed).read(2 * BLOCK)
+    assert blamed(verdict_on(signal, general(["6203"]), 1772.0)) == {"outer_race"}
