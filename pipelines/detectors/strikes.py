@@ -43,7 +43,11 @@ class Strike(NamedTuple):
         """
         if self.lock is None:
             return self.stands_out or sidebands or not self.is_crowded
-        return self.lock.name == SHAFT and self.hard and (self.stands_out or (sidebands and self.lock.unsure))
+        return (
+            self.lock.name == SHAFT
+            and self.hard
+            and (self.stands_out or (sidebands and (self.leads or self.lock.unsure)))
+        )
 
 
 def strike_at(axis: AxisMeasurement, rhythms: Rhythms, frequency_hz: float, own_hz: float) -> Strike:
@@ -68,7 +72,8 @@ def free_strike(axis: AxisMeasurement, rhythms: Rhythms, bearings: Sequence[Bear
         lock = rhythms.lock(comb.frequency_hz, comb.error + LEEWAY)
         strike = _strike(axis, rhythms, comb, lock)
         pulled = round(strike.order) in (beside if bearings else EIGHT_BALLS) and comb.depth > 2 * DEEP
-        if strike.is_free(sidebands=strike.hard and lock is None) and (lock is None or pulled):
+        plain = strike.leads or strike.hard or not strike.is_crowded  # no bearing's order speaks for it
+        if plain and strike.is_free(sidebands=strike.hard and lock is None) and (lock is None or pulled):
             return None if _is_of_slower(axis, rhythms, comb) else strike
     return None
 

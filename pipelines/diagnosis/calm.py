@@ -17,7 +17,7 @@ from pipelines.measuring.measurement import Measurement
 from pipelines.signals.block import Block
 
 SETTLED = 8  # verdicts in a row that said the same
-PASSED = 7  # blocks between two that are judged: about 16 s
+PASSED = 15  # blocks between two that are judged: about half a minute
 MARGIN_DB = 0.5  # a fault that one block shows clearly lifts its band, or a kurtosis, by more
 SCATTERING_DB = 2.0  # the same for the velocity and the lowest bands, which rest on few bins
 FORGETTING = 0.9  # of the range's reach beyond each block that is judged

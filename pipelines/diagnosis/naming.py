@@ -72,12 +72,9 @@ class Naming:
         self._growth, self._axes, self._appraisals = growth, axes, appraisals
         self._block, self._setup = block, setup
         self._in_g = G_PER_UNIT[block.unit] if block.unit else 1.0
+        self._damaged = any(belief.condition in DAMAGED for each in appraisals for belief in each.beliefs)
         # A damaged bearing's own lines may pass for a hum, for sidebands, or for parts that are not listed.
-        self._blamed = any(
-            any(belief.condition in DAMAGED for belief in each.beliefs)
-            or (each.impacts and each.impacts.line)
-            for each in appraisals
-        )
+        self._blamed = self._damaged or any(each.impacts and each.impacts.line for each in appraisals)
 
     def add_to(self, signs: Signs, followed: Mapping[str, Evidence]) -> None:
         """The signs of damage and of levels are in `signs` already."""
@@ -104,7 +101,8 @@ class Naming:
         found = self._composition() if hangs_on_class(levels, self._setup) else None
         if found:
             return sentences.class_sentence(levels.velocity_mm_s or 0.0, found)
-        for view in self._growth.as_found.views:  # some machines strike by design, so only growth alarms
+        # Some machines strike by design, so only growth alarms.
+        for view in () if self._damaged else self._growth.as_found.views:
             kurtosis = self._appraisals[view.axis].measured.reading.kurtosis
             if kurtosis > HAMMERING and (cause := self._knocks(view.axis)):
                 return sentences.cause_sentence(sentences.blows_clause(kurtosis), cause)

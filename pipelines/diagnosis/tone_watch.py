@@ -13,7 +13,7 @@ from pipelines.diagnosis.usual_tones import UsualTones
 from pipelines.measuring.measurement import Measurement
 from pipelines.signals.units import G_PER_UNIT
 
-QUIET_BLOCKS = 4  # of a stream's blocks that are judged while nothing stirs, one in this many is read
+QUIET_BLOCKS = 2  # of a stream's blocks that are judged while nothing stirs, one in this many is read
 
 
 @dataclass(slots=True)
