@@ -124,7 +124,9 @@ def _checked(
     if lines is None or bearing is None:
         return belief
     settled = usual_damage < LIKELY or (state is not None and state.age_s >= MATURE_S)
-    if belief.condition == "unknown" and lines.has_past and lines.judged and settled and not lines.grown:
+    deep = belief.strike is not None and belief.strike.comb.depth >= DEEP
+    known = lines.firm if deep else lines.has_past
+    if belief.condition == "unknown" and known and lines.judged and settled and not lines.grown:
         confidence = round(max(1 - usual_damage, LIKELY), 3)
         return belief._replace(condition="healthy", confidence=confidence, label="healthy", as_ever=True)
     return _with_growth(belief, lines)
