@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pipelines.arrays import Floats
+from pipelines.diagnosis.symptoms import CLEAN_DAMAGE
 from pipelines.diagnosis.verdict import Breach, Levels, Verdict
 from pipelines.measuring.envelope import denoised_kurtosis
 from pipelines.measuring.levels import NOISE, TONAL_BANDS, VELOCITY
@@ -67,6 +68,7 @@ class Calm:
         ]
         shape_db, (least_db, most_db) = _shape_db(measurement), self._bounds_db
         if not same_limits or not ((least_db < shape_db) & (shape_db < most_db)).all():
+            self._alike = 0  # a level that creeps must not drag its range along unjudged
             return None
         self._passed += 1
         self.span_s += block.span_s
@@ -79,7 +81,7 @@ class Calm:
         assert verdict.measurement is not None
         block, before = verdict.measurement.block, self._verdict
         self._passed, self.span_s = 0, 0.0
-        if circumstances is None:
+        if circumstances is None or (not verdict.findings and verdict.damage >= CLEAN_DAMAGE):
             self._alike, self._verdict = 0, None
             return
         shape_db = _shape_db(verdict.measurement)

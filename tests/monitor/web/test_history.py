@@ -78,7 +78,7 @@ def test_a_removed_sensor_keeps_its_history_and_its_waveform(scene):
         ("alarms/0/close", {"found": "nothing"}, 404, "no alarm '0'"),
         ("alarms/0/close", {"found": "maybe"}, 400, "normal_running"),
         ("machines/fan/journal", {"note": " "}, 400, "empty"),
-        ("machines/fan/journal", {"note": "x", "time": "2999-01-01T00:00:00Z"}, 400, "until now"),
+        ("machines/fan/journal", {"note": "x", "time": "2999-01-01T00:00:00Z"}, 400, "in the future"),
         ("machines/fan/journal", {"note": "x", "work_order": "1" * 101}, 400, "limit is 100"),
     ],
 )

@@ -172,7 +172,7 @@ def test_a_lost_speed_is_an_alarm_and_the_fault_is_not_learnt_meanwhile():
 @pytest.mark.parametrize("scale", [0.1, 0.2, 10])
 @pytest.mark.parametrize("corrected", [True, False], ids=["a mistake corrected", "another range"])
 def test_a_new_scale_carries_the_baseline_over(scale, corrected):
-    story, before = Story(), 5 if scale < 1 else 0.5
+    story, before = Story(s=general(machine_class="large_flexible")), 5 if scale < 1 else 0.5
     story.play(35, sim(gain=before))
     story.reconfigure(scale=scale), story.restart()
     gain = before * (scale if corrected else 1)

@@ -90,7 +90,8 @@ def test_a_faint_line_that_a_bearing_always_had_is_healthy():
 
 
 def test_axes_go_by_their_names():
-    story, (x, y, z) = Story(), (sim(gain=gain, seed=n) for n, gain in enumerate((0.25, 1.2, 6)))
+    story = Story(s=general(machine_class="large_flexible"))
+    x, y, z = (sim(gain=gain, seed=n) for n, gain in enumerate((0.25, 1.2, 6)))
     story.play(35, axes(x, y, z), axes=("x", "y", "z"))
     seen = story.play(10, axes(y, z), axes=("y", "z"))
     assert conditions(seen) == {"healthy"} and not story.told()
@@ -158,7 +159,7 @@ def test_a_tone_that_meets_a_resonance_at_a_new_speed_is_no_alarm():
 
 
 def test_a_rest_beside_a_loud_neighbour_is_no_baseline_for_running_under_load():
-    story = Story()
+    story = Story(s=general(machine_class="large_flexible"))
     story.play(10, noise(0.035), load=0.0)
     assert story.play(10, sim(gain=6), load=40.0)[-1].condition == "healthy" and not story.told()
 
