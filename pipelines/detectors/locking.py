@@ -45,11 +45,12 @@ class Rhythms:
         """Return None if no speed is known."""
         if not measurement.block.rpm:
             return None
+        stated_hz = measurement.block.rpm / 60
         if not (shown := [(axis.rpm, axis.rpm_error) for axis in measurement.axes if axis.rpm]):
-            return cls(measurement.block.rpm / 60, None, train, shaft_ratio, measurement.block.rpm / 60)
+            return cls(stated_hz, None, train, shaft_ratio, stated_hz)
         middle = median(rpm for rpm, _ in shown)
         rpm, error = min(shown, key=lambda each: each[1] + abs(each[0] / middle - 1))
-        return cls(rpm / 60, error, train, shaft_ratio, measurement.block.rpm / 60)
+        return cls(rpm / 60, error, train, shaft_ratio, stated_hz)
 
     def lock(self, frequency_hz: float, error: float, own_hz: float | None = None) -> Lock | None:
         """Return what a line may be locked to, a declared part before all else.

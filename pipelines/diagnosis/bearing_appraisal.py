@@ -192,12 +192,10 @@ def _with_growth(belief: Belief, lines: Lines) -> Belief:
         parted = (each for each in lines.grown if each.bearing is assessment.bearing and each.share >= 1)
         unsure = next((each for each in parted if each.strike.lock and each.strike.lock.unsure), None)
         return belief if unsure is None else _showing(belief, unsure, lines).doubted()
-    if grown.share < 1 or not lines.firm:
-        return (
-            belief._replace(growth=grown.share)
-            if grown.share < 1
-            else _showing(belief, grown, lines).doubted()
-        )
+    if grown.share < 1:
+        return belief._replace(growth=grown.share)
+    if not lines.firm:
+        return _showing(belief, grown, lines).doubted()
     condition = PLACED[PLACES.index(grown.place)]
     confidence = round(max(1 - LIKELY / grown.share**2, belief.damage), 3)
     belief = _showing(belief, grown, lines)

@@ -10,7 +10,6 @@ from pipelines.measuring.tones import BELT, BLADES, HUM, MESH, SHAFT, SIDEBAND, 
 
 _IN_G = {MESH: "mesh_g", SIDEBAND: "sidebands_g", BLADES: "blade_pass_g", BELT: "belt_g"}
 _OF_THE_SHAFT = ("shaft_1x_mm_s", "shaft_2x_mm_s", "shaft_3x_mm_s", "harmonics_mm_s", "half_harmonics_mm_s")
-TONE_NAMES = (*_OF_THE_SHAFT, "twice_mains_mm_s", *_IN_G.values(), "floor_g")
 
 
 def tone_levels(
